@@ -9,12 +9,12 @@ from IPython.core.magic import Magics
 from IPython.core.magic_arguments import argument, magic_arguments
 from IPython.display import display
 
-from labutils.course import checker, progress
+from labutils.course import checker
 from labutils.course.exercises import exercise_named
 from labutils.course.trials import Answer
 from labutils.errors import LabError
 from labutils.tsql.result import Output, Result
-from labutils.ui import verdicts
+from labutils.ui import answers, verdicts
 from labutils.ui.markup import box, paragraph, verbatim
 from labutils.ui.tables import result_table
 from labutils.workspace import Workspace
@@ -83,7 +83,7 @@ class ScriptMagics(Magics):
         for output in verdict.outputs:
             show(output, rows)
         display(verdicts.verdict_box(verdict))
-        progress.record(name, verdict.status)
+        answers.record(self.shell, name, verdict.status)
 
     def _run(self, script: str, options: Namespace) -> None:
         result = self.run_script(script, options, None if options.df else options.rows)

@@ -5,12 +5,12 @@ from collections import Counter
 
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic import cell_magic, line_magic, magics_class
-from IPython.core.magic_arguments import argument, magic_arguments, parse_argstring
+from IPython.core.magic_arguments import argument, parse_argstring
 from IPython.display import display
 
 from labutils.course.exercises import exercise_named
 from labutils.tsql.result import Result
-from labutils.ui import course_map, lake_views, verdicts
+from labutils.ui import course_map, verdicts
 from labutils.ui.cells import ScriptMagics, script_options, show
 from labutils.workspace import Workspace
 
@@ -51,17 +51,3 @@ class LabMagics(ScriptMagics):
     def progress(self, line: str) -> None:
         """%progress shows the labs that you have begun, and %progress LAB each exercise of one."""
         display(course_map.brief(line.strip()))
-
-    @line_magic
-    def lake(self, line: str) -> None:
-        """%lake [FOLDER] lists the files of the lake."""
-        display(lake_views.listing(self.ws, line.strip()))
-
-    @magic_arguments()
-    @argument("path", nargs="+", help="container/folder/file")
-    @argument("--lines", type=int, default=5)
-    @line_magic
-    def peek(self, line: str) -> None:
-        """Show the first lines of a text file, or the columns of a Parquet file."""
-        options = parse_argstring(self.peek, line)
-        display(lake_views.peek(self.ws, " ".join(options.path), max(options.lines, 0)))

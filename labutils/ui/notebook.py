@@ -15,6 +15,7 @@ from labutils.graph import Graph
 from labutils.modelling.history import History
 from labutils.ui import browse_magic, demonstrating, flows, graphs, pipelines
 from labutils.ui.chart_style import style_plots
+from labutils.ui.lake_magics import LakeMagics
 from labutils.ui.magics import LabMagics
 from labutils.ui.meters import notebook_meter
 from labutils.ui.timeline import timeline
@@ -43,7 +44,7 @@ def start_lab(name: str) -> Workspace:
 def connect(ws: Workspace) -> None:
     """Make %%tsql and %%usql run against `ws`."""
     shell = _shell()
-    shell.register_magics(LabMagics(shell, ws), UsqlMagics(shell, ws))
+    shell.register_magics(LabMagics(shell, ws), LakeMagics(shell, ws), UsqlMagics(shell, ws))
     ws.watch(notebook_meter(shell))
     assert shell.display_formatter
     shell.display_formatter.mimebundle_formatter.for_type(Graph, graphs.bundle)

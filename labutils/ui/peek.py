@@ -1,4 +1,4 @@
-"""Looking at the lake's files as they are, before any load has interpreted them."""
+"""Looking at a file of the lake as it is, before any load has interpreted it."""
 
 from dataclasses import replace
 from itertools import islice
@@ -17,12 +17,6 @@ from labutils.ui.markup import Markup, joined, paragraph
 from labutils.ui.tables import table
 from labutils.wizard.glimpse import LINE_ENDS
 from labutils.workspace import Workspace
-
-
-def listing(ws: Workspace, path: str) -> Markup:
-    return table(
-        ["File", "Bytes"], [(name, ws.lake.file(name).local.stat().st_size) for name in ws.lake.files(path)]
-    )
 
 
 def peek(ws: Workspace, path: str, lines: int) -> Markup:
