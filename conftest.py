@@ -19,11 +19,13 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    """Keep every test and notebook away from the progress and the settings of whoever runs them."""
+    """Keep every test and notebook away from the progress, settings and cache of whoever runs them."""
     home = TemporaryDirectory()
     config.add_cleanup(home.cleanup)
     for variable in ("LABUTILS_HOME", "IPYTHONDIR", "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR"):
         os.environ[variable] = home.name
+    if not hasattr(config, "workerinput"):  # the workers inherit it, and so share one cache
+        os.environ["LABUTILS_CACHE"] = f"{home.name}/cache"
 
 
 @pytest.hookimpl(optionalhook=True)

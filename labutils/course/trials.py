@@ -1,12 +1,11 @@
 """Running an answer in a throw-away workspace, and recording what came of it."""
 
-import shutil
 import sys
 import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -14,9 +13,8 @@ from threading import Timer
 from types import FrameType
 from typing import Any
 
-from labutils.course import pipeline_answers
+from labutils.course import disk_cache, pipeline_answers, starting_states
 from labutils.course.exercises import ANY_ERROR, Exercise, Probe, Rerun
-from labutils.course.labs import lab_named, open_repeatable
 from labutils.errors import LabError
 from labutils.storage import access, tables
 from labutils.storage.entries import StorageAccount
@@ -78,7 +76,17 @@ def run(exercise: Exercise, answer: Answer, seed: int, issued: StorageAccount | 
 @cache
 def run_stored(exercise: Exercise, source: str, seed: int) -> Outcome:
     """The outcome of the solution, or of one of the typical wrong answers."""
-    return run(exercise, as_answer(exercise, source), seed)
+    return disk_cache.cached(
+        ("outcome", exercise.model_dump_json(), source, seed),
+        lambda: replace(run(exercise, as_answer(exercise, source), seed), outputs=[]),
+        keep=_is_repeatable,
+    )
+
+
+def _is_repeatable(outcome: Outcome) -> bool:
+    """An error with no number may be this computer's: a full disk, no Java, or too little time."""
+    errors = [outcome.error, *(r.error for r in outcome.readings if r.probe != _FAILURE)]
+    return all(error.number for error in errors if error)
 
 
 def as_answer(exercise: Exercise, source: str) -> Answer:
@@ -172,29 +180,8 @@ def _as_owner(ws: Workspace) -> Workspace:
 
 @contextmanager
 def _throw_away(exercise: Exercise, seed: int) -> Iterator[Workspace]:
-    start = _exercise_state(exercise.lab, exercise.setup, exercise.before, seed)
-    with _copy_of(start) as folder, open_repeatable(Path(folder)) as ws:
+    with (
+        TemporaryDirectory(prefix="labutils-check-") as folder,
+        starting_states.open_copy(exercise, seed, Path(folder)) as ws,
+    ):
         yield ws
-
-
-@cache
-def _exercise_state(lab: str, setup: str, before: str, seed: int) -> TemporaryDirectory[str]:
-    """Kept until the program ends, and copied for each run."""
-    folder = _copy_of(_lab_state(lab, seed))
-    with open_repeatable(Path(folder.name)) as ws:
-        ws.sql(setup)
-        exec(before, {"ws": ws})
-    return folder
-
-
-@cache
-def _lab_state(lab: str, seed: int) -> TemporaryDirectory[str]:
-    folder = TemporaryDirectory(prefix="labutils-check-")
-    lab_named(lab).start(Path(folder.name), seed).close()
-    return folder
-
-
-def _copy_of(original: TemporaryDirectory[str]) -> TemporaryDirectory[str]:
-    copy = TemporaryDirectory(prefix="labutils-check-")
-    shutil.copytree(original.name, copy.name, dirs_exist_ok=True)
-    return copy

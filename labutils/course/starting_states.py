@@ -1,0 +1,54 @@
+"""The workspace that an exercise starts from: built once, kept as an archive, and unpacked for each run."""
+
+from collections.abc import Callable
+from functools import cache
+from io import BytesIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from labutils.course import disk_cache
+from labutils.course.exercises import Exercise
+from labutils.course.labs import lab_named, open_repeatable
+from labutils.workspace import Workspace
+
+
+def open_copy(exercise: Exercise, seed: int, folder: Path) -> Workspace:
+    """A new workspace in `folder`, which must be empty."""
+    return _unpacked(_exercise_state(exercise.lab, exercise.setup, exercise.before, seed), folder)
+
+
+@cache
+def _exercise_state(lab: str, setup: str, before: str, seed: int) -> bytes:
+    def build(folder: Path) -> None:
+        with _unpacked(_lab_state(lab, seed), folder) as ws:
+            ws.sql(setup)
+            exec(before, {"ws": ws})
+
+    if not setup and not before:
+        return _lab_state(lab, seed)
+    return disk_cache.cached(("exercise", lab, setup, before, seed), lambda: _packed(build))
+
+
+@cache
+def _lab_state(lab: str, seed: int) -> bytes:
+    def build(folder: Path) -> None:
+        lab_named(lab).start(folder, seed).close()
+
+    return disk_cache.cached(("lab", lab, seed), lambda: _packed(build))
+
+
+def _packed(build: Callable[[Path], None]) -> bytes:
+    packed = BytesIO()
+    with TemporaryDirectory(prefix="labutils-check-") as folder:
+        build(Path(folder))
+        with ZipFile(packed, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+            for path in Path(folder).rglob("*"):
+                archive.write(path, path.relative_to(folder))
+    return packed.getvalue()
+
+
+def _unpacked(state: bytes, folder: Path) -> Workspace:
+    with ZipFile(BytesIO(state)) as archive:
+        archive.extractall(folder)
+    return open_repeatable(folder)
