@@ -9,10 +9,10 @@ from labutils.errors import LabError, quoted
 from labutils.ingest.decoding import Decoded
 from labutils.ingest.grid import Grid, OwnFile
 from labutils.ingest.options import Options
-from labutils.loading.dialect import Dialect
-from labutils.loading.records import records
+from labutils.loading.formats.dialect import Dialect
+from labutils.loading.formats.records import records
+from labutils.loading.formats.text_files import text_chunks
 from labutils.loading.source import Place
-from labutils.loading.text_files import text_chunks
 
 # A tie goes to the earlier, since a comma is the likeliest to be part of a value.
 _SEPARATORS = ("\t", ";", "|", ",")
@@ -34,7 +34,7 @@ def read(file: OwnFile, decoded: Decoded, options: Options) -> Grid:
                 raise LabError(
                     f"{file}, line {record.line}: {quoted(record.text)} {record.fault}.",
                     hint="inside a quoted field a quote is written twice. "
-                    f"Mend the line, or pass skip_rows=[{record.line}].",
+                    f"Fix the line, or pass skip_rows=[{record.line}].",
                 )
             yield record.place
 

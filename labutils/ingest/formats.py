@@ -10,7 +10,7 @@ from labutils.ingest import delimited, json_lines, workbook
 from labutils.ingest.decoding import decode
 from labutils.ingest.grid import Grid, OwnFile
 from labutils.ingest.options import Options
-from labutils.loading.text_files import GZIP_START, PARQUET_START
+from labutils.loading.formats.text_files import GZIP_START, PARQUET_START
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_NAME = re.compile(r"\.(jsonl?|ndjson)(\.gz)?$", re.IGNORECASE)

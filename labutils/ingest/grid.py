@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from labutils.loading.dialect import Dialect
+from labutils.loading.formats.dialect import Dialect
 from labutils.loading.source import Place
 from labutils.storage.lake import LakeFile
 from labutils.storage.types import MAX_PRECISION
@@ -26,7 +26,7 @@ class OwnFile(LakeFile):
 class Grid:
     file: OwnFile
     rows: Callable[[], Iterator[Place]]
-    """Reads every row afresh."""
+    """Reads every row again."""
     names: list[str] | None = None
     """The column names, in a format that has no header row."""
     dialect: Dialect | None = None

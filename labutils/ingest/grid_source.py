@@ -10,9 +10,9 @@ from labutils.errors import LabError, counted
 from labutils.ingest.grid import Grid, cells, is_blank
 from labutils.ingest.header import Header, shown
 from labutils.ingest.options import Options
-from labutils.loading import plain, staging
-from labutils.loading.source import NO_FAULT, Feed, Field, Place
-from labutils.loading.spellings import Spelling
+from labutils.loading.formats import plain, staging
+from labutils.loading.profiling.spellings import Spelling
+from labutils.loading.source import NO_FAULT, ColumnMapping, Field, Place
 from labutils.storage.connection import Connection
 from labutils.storage.sqltext import string
 from labutils.storage.types import varchar
@@ -41,9 +41,9 @@ class GridSource:
         filled = f"coalesce({', '.join(self._names)}) IS NOT NULL"
         self.relation = f"(FROM (SELECT {both} FROM {self._call}) WHERE {filled})"
 
-    def field(self, feed: Feed) -> Field:
-        trimmed, spelling = f"f{feed.field}", self.spellings.get(feed.field)
-        is_as_written = feed.column.type.is_text and not (self.trims_text or spelling)
+    def field(self, mapping: ColumnMapping) -> Field:
+        trimmed, spelling = f"f{mapping.field}", self.spellings.get(mapping.field)
+        is_as_written = mapping.column.type.is_text and not (self.trims_text or spelling)
         sql = f"written_{trimmed}" if is_as_written else trimmed
         if nulls := ", ".join(map(string, self._options.null_values)):
             sql = f"CASE WHEN coalesce({trimmed}, '') NOT IN ({nulls}) THEN {sql} END"
@@ -94,9 +94,9 @@ class GridSource:
         if padded:
             self.notes.append(f"Loaded NULL for the missing fields of {counted(padded, 'row')}.")
 
-    def _misfit(self, row: Place, mend: str) -> LabError:
+    def _misfit(self, row: Place, fix: str) -> LabError:
         return LabError(
             f"{self.file}, {row.unit} {row.number}: {shown(row)} has {counted(len(row.fields), 'field')}, "
             f"where {len(self._names)} should be.",
-            hint=f"{mend}, or leave the row out with skip_rows=[{row.number}].",
+            hint=f"{fix}, or leave the row out with skip_rows=[{row.number}].",
         )

@@ -9,8 +9,8 @@ from itertools import dropwhile, islice
 from labutils.errors import LabError, counted, listed, quoted
 from labutils.ingest.grid import Grid, cells, is_blank
 from labutils.ingest.options import Options
+from labutils.loading.profiling.spellings import DATE_LIKE
 from labutils.loading.source import Place
-from labutils.loading.spellings import DATE_LIKE
 from labutils.storage.databases import LONGEST_NAME
 
 _SAMPLE = 60

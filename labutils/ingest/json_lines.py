@@ -11,9 +11,9 @@ from labutils.errors import LabError, quoted
 from labutils.ingest.decoding import Decoded
 from labutils.ingest.grid import Grid, OwnFile, spelled
 from labutils.ingest.options import Options
-from labutils.loading.json_text import is_unclosed_array, next_object
+from labutils.loading.formats.json_text import is_unclosed_array, next_object
+from labutils.loading.formats.text_files import line_breaks
 from labutils.loading.source import Place
-from labutils.loading.text_files import line_breaks
 
 _LINE_END = re.compile(r"[\r\n]")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
@@ -46,7 +46,7 @@ def _objects(file: OwnFile, text: str, options: Options) -> Iterator[tuple[int, 
             except (ValueError, RecursionError) as error:
                 cause = error.msg if isinstance(error, json.JSONDecodeError) else error
                 message = f"{file}, line {line}: {quoted(text[at:end])} is not a JSON object ({cause})."
-                raise LabError(message, hint=f"mend the line, or pass skip_rows=[{line}].") from None
+                raise LabError(message, hint=f"fix the line, or pass skip_rows=[{line}].") from None
         at = next_object(text, end)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from labutils.ingest import reading
 from labutils.ingest.options import Options
 from labutils.ingest.report import LoadReport
-from labutils.ingest.target import Target
+from labutils.ingest.target import NewTable
 from labutils.loading.load import load
 from labutils.storage.conversion.rules import Rules
 from labutils.storage.tables import Appender
@@ -57,11 +57,11 @@ def load_file(
         null_values=null_values,
         text_columns=text_columns,
     )
-    target, path = Target(ws.session, table, replace), Path(local_file).expanduser()
+    target, path = NewTable(ws.session, table, replace), Path(local_file).expanduser()
     with reading.planned(ws.store, target.database, path, path.name, options) as plan, ws.session.writing():
-        made = target.create([feed.column for feed in plan.feeds])
+        made = target.create([mapping.column for mapping in plan.mappings])
         into = Appender(ws.store, made, identity_block=1)
-        loaded = load(ws.store, into, [plan.source], plan.feeds, Rules(from_file=True))
+        loaded = load(ws.store, into, [plan.source], plan.mappings, Rules(from_file=True))
     return LoadReport(
         file=path.name,
         table=f"{made.database}.{made}",

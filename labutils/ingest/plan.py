@@ -8,10 +8,10 @@ from labutils.ingest import header
 from labutils.ingest.grid import Grid, OwnFile
 from labutils.ingest.grid_source import GridSource
 from labutils.ingest.options import DATE_ORDERS, DECIMAL_MARKS, Options
-from labutils.loading import parquet
-from labutils.loading.profile import AmbiguousError, Conventions, Profile, profile, text_feeds
-from labutils.loading.source import Feed, Source
-from labutils.loading.spellings import Kind
+from labutils.loading.formats import parquet
+from labutils.loading.profiling.profile import AmbiguousError, Conventions, Profile, profile, text_mappings
+from labutils.loading.profiling.spellings import Kind
+from labutils.loading.source import ColumnMapping, Source
 from labutils.storage.connection import Connection
 from labutils.storage.entries import Database
 from labutils.storage.tables import MOST_COLUMNS
@@ -28,10 +28,10 @@ _MEANINGS = {
 
 
 @dataclass(frozen=True)
-class Plan:
+class FilePlan:
     file_format: str
     source: Source
-    feeds: list[Feed]
+    mappings: list[ColumnMapping]
     notes: list[str]
     header_row: int | None = None
     encoding: str | None = None
@@ -41,14 +41,16 @@ class Plan:
     """Those that are text only because they have no value to judge by."""
 
 
-def for_parquet(connection: Connection, file: OwnFile, database: Database) -> Plan:
+def for_parquet(connection: Connection, file: OwnFile, database: Database) -> FilePlan:
     labels = [column.name for column in parquet.describe(connection, file)]
     names = header.column_names(labels)
-    feeds = text_feeds(names)
-    source = parquet.ParquetSource(connection, file, feeds, by_name=False, picks=True, nested=True)
-    profiles = profile(connection, source, feeds, database, None)
-    typed = [Feed(found.column, number) for number, found in enumerate(profiles, 1)]
-    return Plan("Parquet", source, typed, header.renamings(labels, names))
+    mappings = text_mappings(names)
+    source = parquet.ParquetSource(
+        connection, file, mappings, by_name=False, by_field_number=True, nested=True
+    )
+    profiles = profile(connection, source, mappings, database, None)
+    typed = [ColumnMapping(found.column, number) for number, found in enumerate(profiles, 1)]
+    return FilePlan("Parquet", source, typed, header.renamings(labels, names))
 
 
 def for_grid(
@@ -58,7 +60,7 @@ def for_grid(
     database: Database,
     options: Options,
     trims_text: bool,
-) -> Plan:
+) -> FilePlan:
     head = header.find(grid, options)
     if len(head.labels) > MOST_COLUMNS:
         width = counted(len(head.labels), "column")
@@ -71,22 +73,26 @@ def for_grid(
         source.refuse_total(connection)
     try:
         conventions = _conventions(grid, options)
-        profiles = profile(connection, source, text_feeds(names), database, conventions, options.text_columns)
+        profiles = profile(
+            connection, source, text_mappings(names), database, conventions, options.text_columns
+        )
     except AmbiguousError as error:
         raise LabError(error.message, hint=_how_to_settle(error)) from None
     source.spellings = {n: found.spelling for n, found in enumerate(profiles, 1) if found.spelling}
     # A separator at the end of each row, or a margin in a sheet, makes a column with no name and no values.
-    feeds = [Feed(p.column, n) for n, p in enumerate(profiles, 1) if head.labels[n - 1] or not p.is_empty]
-    if not feeds:
+    mappings = [
+        ColumnMapping(p.column, n) for n, p in enumerate(profiles, 1) if head.labels[n - 1] or not p.is_empty
+    ]
+    if not mappings:
         raise LabError(f"{grid.file} is empty.")
     if not trims_text:
         source.trims_text = False
-        feeds = _resized(connection, source, feeds, database)
+        mappings = _resized(connection, source, mappings, database)
     notes = [*grid.notes, *head.notes, *header.renamings(head.labels, names), *_notes(profiles)]
-    return Plan(
+    return FilePlan(
         file_format,
         source,
-        feeds,
+        mappings,
         notes,
         header_row=head.line if grid.names is None else None,
         encoding=grid.encoding,
@@ -96,12 +102,14 @@ def for_grid(
     )
 
 
-def _resized(connection: Connection, source: Source, feeds: list[Feed], database: Database) -> list[Feed]:
-    """The feeds, with text columns that are wide enough for the source's values as they now are."""
-    texts = [feed for feed in feeds if feed.column.type.is_text]
+def _resized(
+    connection: Connection, source: Source, mappings: list[ColumnMapping], database: Database
+) -> list[ColumnMapping]:
+    """The mappings, with text columns that are wide enough for the source's values as they now are."""
+    texts = [mapping for mapping in mappings if mapping.column.type.is_text]
     profiles = profile(connection, source, texts, database, None) if texts else []
-    columns = {feed.field: found.column for feed, found in zip(texts, profiles, strict=True)}
-    return [Feed(columns.get(feed.field, feed.column), feed.field) for feed in feeds]
+    columns = {mapping.field: found.column for mapping, found in zip(texts, profiles, strict=True)}
+    return [ColumnMapping(columns.get(mapping.field, mapping.column), mapping.field) for mapping in mappings]
 
 
 def _conventions(grid: Grid, options: Options) -> Conventions:
@@ -128,7 +136,7 @@ def _notes(profiles: list[Profile]) -> list[str]:
         if (names := [found.column.name for found in profiles if found.convention == convention])
     ]
     if doubts := [found.note for found in profiles if found.note]:
-        notes += [*doubts, "If that is wrong, null_values=, skip_rows=, decimal= or date_order= may mend it."]
+        notes += [*doubts, "If that is wrong, null_values=, skip_rows=, decimal= or date_order= may fix it."]
     return notes + [
         f"{found.column.name} may hold Excel's day numbers. If so, DATEADD(DAY, [{found.column.name}], "
         "'1899-12-30') gives the dates."

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from labutils.ingest import formats, plan
 from labutils.ingest.grid import OwnFile
 from labutils.ingest.options import Options
-from labutils.loading import parquet
+from labutils.loading.formats import parquet
 from labutils.storage.entries import Database
 from labutils.storage.locations import Location
 from labutils.storage.store import Store
@@ -25,7 +25,7 @@ def planned(
     *,
     known_text: Collection[str] = (),
     trims_text: bool = True,
-) -> Iterator[plan.Plan]:
+) -> Iterator[plan.FilePlan]:
     """How to load the file into `database`. The plan's source can be read until the block ends.
 
     name: what messages call the file.

@@ -13,7 +13,7 @@ from labutils.tsql.syntax.cursor import Cursor, ObjectName
 from labutils.tsql.syntax.lexer import tokenize
 
 
-class Target:
+class NewTable:
     def __init__(self, session: Session, written: str, replace: bool) -> None:
         """Check all that can be checked before the file is read."""
         permissions.require_owner(session, "load a file from outside the lake")

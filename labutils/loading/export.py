@@ -11,7 +11,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from labutils.errors import LabError
-from labutils.loading.dialect import Dialect
+from labutils.loading.formats.dialect import Dialect
 from labutils.storage import faults
 from labutils.storage.disk_names import for_engine
 from labutils.storage.entries import Column

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from labutils.loading import parquet, report
+from labutils.loading import report
+from labutils.loading.formats import parquet
 from labutils.loading.scan import Scan
 from labutils.loading.screening import Tolerance, screen
-from labutils.loading.source import Feed, Source
+from labutils.loading.source import ColumnMapping, Source
 from labutils.loading.wording import Wording
 from labutils.storage.conversion.rules import Rules
 from labutils.storage.store import Store
 
-Opened = tuple[Source, Sequence[Feed]]
+Opened = tuple[Source, Sequence[ColumnMapping]]
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ def read(
     words: Wording,
 ) -> Rows:
     """Every row is checked now, so the queries cannot fail on one later."""
-    scans = [Scan(store.connection, source, feeds, rules) for source, feeds in opened]
+    scans = [Scan(store.connection, source, mappings, rules) for source, mappings in opened]
     with parquet.blaming_damage(store, [s.file for s, _ in opened if isinstance(s, parquet.ParquetSource)]):
         rejects = screen(scans, target, rules, tolerance, words)
     queries = []

@@ -8,7 +8,7 @@ from labutils.errors import counted
 from labutils.loading import report
 from labutils.loading.scan import Scan
 from labutils.loading.screening import Tolerance, screen
-from labutils.loading.source import Feed, Source
+from labutils.loading.source import ColumnMapping, Source
 from labutils.loading.wording import COPY, Wording
 from labutils.storage.conversion.rules import Rules
 from labutils.storage.faults import BadValueError
@@ -27,13 +27,13 @@ def load(
     store: Store,
     into: Appender,
     sources: Sequence[Source],
-    feeds: Sequence[Feed],
+    mappings: Sequence[ColumnMapping],
     rules: Rules,
     max_errors: int = 0,
     words: Wording = COPY,
 ) -> Loaded:
     """Append the rows of `sources`, leaving out up to `max_errors` bad ones. One more fails the load."""
-    scans = [Scan(store.connection, source, feeds, rules) for source in sources]
+    scans = [Scan(store.connection, source, mappings, rules) for source in sources]
     rejects = []
     with store.atomic():
         if max_errors:
@@ -56,6 +56,6 @@ def _cut_notes(scans: list[Scan], into: Appender, all_are_good: bool) -> list[st
     cut = sum((scan.cut_values(all_are_good) for scan in scans), Counter[str]())
     return [
         f"{counted(count, 'value')} had more digits than {name}, {into.table.column(name).type}, can hold. "
-        "The surplus digits were dropped (truncated, not rounded)."
+        "The extra digits were dropped (truncated, not rounded)."
         for name, count in cut.items()
     ]

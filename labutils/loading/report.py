@@ -1,11 +1,11 @@
-"""Putting a rejected row into words: the place, the cause and the mend."""
+"""Putting a rejected row into words: the place, the cause and the fix."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from labutils.errors import LabError, counted, listed, quoted
-from labutils.loading.misfits import LOOKS_LIKE_HEADER
+from labutils.loading.formats.dialect_diagnosis import LOOKS_LIKE_HEADER
 from labutils.loading.scan import Reject, Survey
 from labutils.loading.source import Source
 from labutils.loading.wording import CONVERT_LATER, Wording
@@ -29,7 +29,7 @@ class Diagnosis:
 
     @property
     def column(self) -> str | None:
-        return self.reject.feed.column.name if self.reject.feed else None
+        return self.reject.mapping.column.name if self.reject.mapping else None
 
     def __str__(self) -> str:
         return f"{self.place}{f', column {self.column}' if self.column else ''}: {self.cause}."
@@ -37,13 +37,13 @@ class Diagnosis:
 
 def diagnose(reject: Reject, target: str, rules: Rules, survey: Survey, words: Wording) -> Diagnosis:
     """`target` names the table or rowset that the row was meant for."""
-    source, feed, value = reject.source, reject.feed, reject.value
-    if feed is None:
+    source, mapping, value = reject.source, reject.mapping, reject.value
+    if mapping is None:
         cause = f"{quoted(reject.place.text)} {reject.fault}"
         return Diagnosis(
             reject, None, f"a row does not fit {target}", cause, source.advise(reject.place, None)
         )
-    column = feed.column
+    column = mapping.column
     is_typical = 1 < survey.rows == survey.bad_rows < survey.bad_values[column.name] * 2
     place = reject.place._replace(is_typical=is_typical)
     if value is None:
@@ -51,17 +51,17 @@ def diagnose(reject: Reject, target: str, rules: Rules, survey: Survey, words: W
         return Diagnosis(
             reject, 515, f"{target}.{column.name} does not allow NULL", "the value is missing", hint
         )
-    failure = _failure(value, source.field(feed).type, column.type, rules, words)
-    mend = failure.hint
+    failure = _failure(value, source.field(mapping).type, column.type, rules, words)
+    fix = failure.hint
     if longest := survey.longest[column.name]:
-        mend = failures.wider(column.type, longest)
+        fix = failures.wider(column.type, longest)
     elif is_typical and place.fields[1:] and failure.summary == failures.MISMATCH and not failure.date_orders:
-        mend = f"check that {column.name} is really field {feed.field}. If it is, {mend or 'mend it.'}"
+        fix = f"check that {column.name} is really field {mapping.field}. If it is, {fix or 'fix it.'}"
     headline = f"a value {failure.summary} {target}.{column.name}, {column.type}"
     advice = source.advise(place, value)
-    if advice and advice.startswith("if ") and mend:
-        advice += f" If not, {mend}"
-    return Diagnosis(reject, failure.number, headline, f"{quoted(value)} {failure.cause}", advice or mend)
+    if advice and advice.startswith("if ") and fix:
+        advice += f" If not, {fix}"
+    return Diagnosis(reject, failure.number, headline, f"{quoted(value)} {failure.cause}", advice or fix)
 
 
 def _failure(value: str, source: SqlType, target: SqlType, rules: Rules, words: Wording) -> failures.Failure:
@@ -106,7 +106,7 @@ def rejected_rows(rejects: list[Diagnosis], shown: int = 5) -> str:
     lines = [f"{counted(len(rejects), 'row')} rejected:", *(f"  {reject}" for reject in rejects[:shown])]
     if len(rejects) > shown:
         lines.append(f"  and {len(rejects) - shown:,} more.")
-    # A wrong option spoils the rows that did load, too: 03/05 is a date in either order.
+    # A wrong option breaks the rows that did load, too: 03/05 is a date in either order.
     if hint := next((r.hint for r in rejects if re.search("DATE_?FORMAT|FIRST_?ROW", r.hint or "")), None):
         lines.append(f"Hint: {hint}")
     return "\n".join(lines)

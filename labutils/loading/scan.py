@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from labutils.errors import LabError
-from labutils.loading.source import Feed, Field, Place, Source, UsualField
+from labutils.loading.source import ColumnMapping, Field, Place, Source, UsualField
 from labutils.storage import faults
 from labutils.storage.connection import Connection
 from labutils.storage.conversion import times, usual
@@ -23,8 +23,8 @@ class Reject:
     source: Source
     place: Place
     fault: str | None
-    """What is wrong with the row as a whole. Otherwise `feed` and `value` tell."""
-    feed: Feed | None
+    """What is wrong with the row as a whole. Otherwise `mapping` and `value` tell."""
+    mapping: ColumnMapping | None
     value: str | None
 
 
@@ -45,16 +45,16 @@ class Survey:
 
 @dataclass(frozen=True)
 class _Reading:
-    """SQL for one feed."""
+    """SQL for one mapping."""
 
-    feed: Feed
+    mapping: ColumnMapping
     raw: Field
     present: str
     converted: str
 
     @property
     def value(self) -> str:
-        default = self.feed.default
+        default = self.mapping.default
         return (
             f"CASE WHEN {self.present} THEN {self.converted} ELSE {default} END"
             if default
@@ -67,28 +67,30 @@ class _Reading:
 
     @property
     def size(self) -> str:
-        type_ = self.feed.column.type
+        type_ = self.mapping.column.type
         is_text = type_.is_text and self.raw.type.is_text
         return f"coalesce({size_sql(self.raw.sql, type_)}, 0)" if is_text else "0"
 
     @property
     def is_bad(self) -> str:
-        if self.feed.column.nullable:
+        if self.mapping.column.nullable:
             return f"({self.converted} IS NULL AND {self.present})"
         return f"({self.value} IS NULL)"
 
     def value_or(self, failure: str) -> str:
-        if self.feed.column.nullable:
+        if self.mapping.column.nullable:
             return f"coalesce({self.value}, CASE WHEN {self.present} THEN {failure} END)"
         return f"coalesce({self.value}, {failure})"
 
 
 class Scan:
-    def __init__(self, connection: Connection, source: Source, feeds: Sequence[Feed], rules: Rules) -> None:
+    def __init__(
+        self, connection: Connection, source: Source, mappings: Sequence[ColumnMapping], rules: Rules
+    ) -> None:
         self.source = source
         self._connection = connection
         self._rules = rules
-        self._readings = [self._read(feed) for feed in feeds]
+        self._readings = [self._read(mapping) for mapping in mappings]
         self._from = f"{source.relation} AS source"
         self._numbered = f'(SELECT row_number() OVER () AS "row number", * FROM {source.relation}) AS source'
         # A survey narrows these to what it found, so that later passes read and test fewer fields.
@@ -103,14 +105,14 @@ class Scan:
     def every_row(self) -> tuple[dict[str, str], str]:
         """Values by column name and their FROM clause, for one pass that fails at the first bad row."""
         failure = faults.fail(0, "a row is bad.")
-        values = {reading.feed.column.name: reading.value_or(failure) for reading in self._readings}
+        values = {reading.mapping.column.name: reading.value_or(failure) for reading in self._readings}
         return (
             values,
             f"{self._from} WHERE CASE WHEN {self.source.fault} IS NULL THEN true ELSE {failure} END",
         )
 
     def good_rows(self, all_are_good: bool = False) -> tuple[dict[str, str], str]:
-        values = {reading.feed.column.name: reading.value for reading in self._readings}
+        values = {reading.mapping.column.name: reading.value for reading in self._readings}
         return values, self._from if all_are_good else f"{self._from} WHERE NOT {self._is_bad}"
 
     def survey(self) -> Survey:
@@ -124,13 +126,13 @@ class Scan:
             f"FROM {tested} AS tested(is_whole, {', '.join(columns)}) GROUP BY is_whole"
         )
         by_wholeness = {is_whole: measured for is_whole, *measured in groups}
-        whole, spoilt, *by_column = by_wholeness.get(True, [0] * (2 + 2 * len(columns)))
+        whole, faulty, *by_column = by_wholeness.get(True, [0] * (2 + 2 * len(columns)))
         malformed = by_wholeness.get(False, [0])[0]
-        names = [reading.feed.column.name for reading in self._readings]
+        names = [reading.mapping.column.name for reading in self._readings]
         counts, longest = (Counter(dict(zip(names, by_column[at::2], strict=True))) for at in (0, 1))
         self._fault = self.source.fault if malformed else "NULL"
-        self._suspects = [reading for reading in self._readings if counts[reading.feed.column.name]]
-        return Survey(whole + malformed, spoilt + malformed, counts, longest)
+        self._suspects = [reading for reading in self._readings if counts[reading.mapping.column.name]]
+        return Survey(whole + malformed, faulty + malformed, counts, longest)
 
     def bad_ordinals(self) -> list[int]:
         """The numbers of the bad rows, counted from 1."""
@@ -152,13 +154,13 @@ class Scan:
         return [
             Reject(self.source, places[ordinal], fault, None, None)
             if fault
-            else Reject(self.source, places[ordinal], None, self._suspects[bad["at"]].feed, bad["value"])
+            else Reject(self.source, places[ordinal], None, self._suspects[bad["at"]].mapping, bad["value"])
             for ordinal, fault, bad in found
         ]
 
     def cut_values(self, all_are_good: bool) -> Counter[str]:
         """How many loaded values of each column lost digits."""
-        tests = {r.feed.column.name: test for r in self._readings if (test := self._was_cut(r))}
+        tests = {r.mapping.column.name: test for r in self._readings if (test := self._was_cut(r))}
         if not tests:
             return Counter()
         measures = ", ".join(f"count(*) FILTER ({test})" for test in tests.values())
@@ -169,12 +171,12 @@ class Scan:
         with self._connection.progress.step(f"Checking {self.source.file}"):
             return self._connection.rows(query)
 
-    def _read(self, feed: Feed) -> _Reading:
-        raw, target = self.source.field(feed), feed.column.type
+    def _read(self, mapping: ColumnMapping) -> _Reading:
+        raw, target = self.source.field(mapping), mapping.column.type
         try:
             require_convertible(raw.type, target, explicit=True)
         except LabError as error:
-            cause = f"the values for {feed.column.name} are {raw.type}, and cannot become {target}"
+            cause = f"the values for {mapping.column.name} are {raw.type}, and cannot become {target}"
             hint = self.source.advise(Place("row", 1), "") or f"declare the column {raw.type}."
             raise LabError(f"{self.source.file}: {cause}.", error.number, hint) from None
         blank_is_null = raw.type.is_text and not target.is_text
@@ -182,15 +184,15 @@ class Scan:
             f"coalesce(trim({raw.sql}, ' ') <> '', false)" if blank_is_null else f"{raw.sql} IS NOT NULL"
         )
         if self._is_usual(raw, target):
-            return _Reading(feed, raw, present, usual.cast(raw.sql, target))
+            return _Reading(mapping, raw, present, usual.cast(raw.sql, target))
         converted = attempt(raw.sql, raw.type, target, self._rules)
-        return _Reading(feed, raw, present, _storable(converted, raw, target))
+        return _Reading(mapping, raw, present, _storable(converted, raw, target))
 
     def _is_usual(self, raw: Field, target: SqlType) -> bool:
         return isinstance(raw, UsualField) and usual.is_read_as_usual(target, self._rules)
 
     def _was_cut(self, reading: _Reading) -> str | None:
-        raw, target = reading.raw, reading.feed.column.type
+        raw, target = reading.raw, reading.mapping.column.type
         if self._is_usual(raw, target):
             return None
         if target.is_temporal and (raw.type.is_text or raw.type.is_temporal):

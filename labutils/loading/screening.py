@@ -26,7 +26,7 @@ def screen(
     surveys, total = [scan.survey() for scan in scans], Survey()
     for survey in surveys:
         total.add(survey)
-    spoilt = [scan for scan, survey in zip(scans, surveys, strict=True) if survey.bad_rows]
+    faulty = [scan for scan, survey in zip(scans, surveys, strict=True) if survey.bad_rows]
     excess = None
     if tolerance.sample:
         excess = _excess_percentage(scans, surveys, tolerance.most, tolerance.sample, words)
@@ -35,10 +35,10 @@ def screen(
             f"{words.max_errors} allows {tolerance.most:,.0f}. " if tolerance.most or tolerance.number else ""
         )
     if excess is not None:
-        first = report.diagnose(spoilt[0].rejects(1)[0], target, rules, total, words)
+        first = report.diagnose(faulty[0].rejects(1)[0], target, rules, total, words)
         first = replace(first, number=tolerance.number or first.number)
         raise report.failed_load(first, total, excess + words.outcome)
-    rejects = (reject for scan in spoilt for reject in scan.rejects(total.bad_rows))
+    rejects = (reject for scan in faulty for reject in scan.rejects(total.bad_rows))
     return [report.diagnose(reject, target, rules, total, words) for reject in rejects]
 
 

@@ -13,7 +13,7 @@ NO_FAULT = "CAST(NULL AS VARCHAR)"
 
 
 @dataclass(frozen=True)
-class Feed:
+class ColumnMapping:
     """One column to fill, and the field (counted from 1) that fills it."""
 
     column: Column
@@ -71,7 +71,7 @@ class Source(Protocol):
     def notes(self) -> list[str]:
         """What the reader dropped, filled in or found odd."""
 
-    def field(self, feed: Feed) -> Field: ...
+    def field(self, feed: ColumnMapping) -> Field: ...
 
     def locate(self, ordinals: Collection[int]) -> dict[int, Place]:
         """The places of these rows of `relation`, counted from 1."""

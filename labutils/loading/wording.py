@@ -44,7 +44,7 @@ BULK_INSERT = Wording(
     not_utf16="leave DATAFILETYPE out",
     other_encoding="add CODEPAGE = '1252', or save",
     picking=None,
-    missing="let the column take NULL, or mend the row.",
+    missing="let the column take NULL, or fix the row.",
     date_order="if that is the file's order, run SET DATEFORMAT {order} first.",
     nested="read them as JSON text with OPENROWSET.",
 )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 
 from labutils.errors import LabError, did_you_mean, listed
-from labutils.loading.dialect import Dialect
+from labutils.loading.formats.dialect import Dialect
 from labutils.tsql.syntax.options import Word, Written
 
 _ESCAPES = {r"\t": "\t", r"\r": "\r", r"\n": "\n", r"\0": "\0", "\\\\": "\\"}

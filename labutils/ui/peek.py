@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from labutils.errors import counted
-from labutils.loading import parquet
-from labutils.loading.dialect import Dialect
-from labutils.loading.records import records
-from labutils.loading.text_files import open_bytes, text_chunks
+from labutils.loading.formats import parquet
+from labutils.loading.formats.dialect import Dialect
+from labutils.loading.formats.records import records
+from labutils.loading.formats.text_files import open_bytes, text_chunks
 from labutils.storage.disk_names import for_engine
 from labutils.storage.lake import LakeFile
 from labutils.ui.markup import Markup, joined, paragraph

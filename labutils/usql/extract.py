@@ -5,9 +5,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from labutils.errors import LabError, quoted
-from labutils.loading.delimited import DelimitedSource
-from labutils.loading.dialect import Dialect
-from labutils.loading.source import Feed
+from labutils.loading.formats.delimited import DelimitedSource
+from labutils.loading.formats.dialect import Dialect
+from labutils.loading.source import ColumnMapping
 from labutils.loading.wording import Wording
 from labutils.storage import types
 from labutils.storage.conversion.convert import attempt
@@ -58,7 +58,9 @@ class _FileReader:
         self._connection, self._step, self._member = store.connection, step, member
         self._path = shown(member.file.location)
         self._fields = [field for field in step.fields if field.name not in step.virtual]
-        feeds = [Feed(Column(name, type_.held_as), n) for n, (name, type_) in enumerate(self._fields, 1)]
+        mappings = [
+            ColumnMapping(Column(name, type_.held_as), n) for n, (name, type_) in enumerate(self._fields, 1)
+        ]
         chosen = step.format
         dialect = Dialect(
             separator=chosen.delimiter,
@@ -70,8 +72,10 @@ class _FileReader:
             literal=True,
             words=_WORDS,
         )
-        self._source = DelimitedSource(member.file, dialect, feeds, False, draft, self._connection.progress)
-        self._texts = {feed.column.name: self._source.field(feed).sql for feed in feeds}
+        self._source = DelimitedSource(
+            member.file, dialect, mappings, False, draft, self._connection.progress
+        )
+        self._texts = {mapping.column.name: self._source.field(mapping).sql for mapping in mappings}
         if chosen.null_escape is not None:
             self._texts = {
                 name: f"nullif({x}, {string(chosen.null_escape)})" for name, x in self._texts.items()

@@ -1,7 +1,7 @@
 """Running an OUTPUT."""
 
 from labutils.loading import export
-from labutils.loading.dialect import Dialect
+from labutils.loading.formats.dialect import Dialect
 from labutils.storage.sqltext import string
 from labutils.storage.store import Store
 from labutils.tsql.result import ResultSet

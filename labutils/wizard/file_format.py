@@ -8,9 +8,9 @@ from labutils.errors import LabError, listed
 from labutils.ingest import delimited, header
 from labutils.ingest.grid import Grid, OwnFile
 from labutils.ingest.options import DATE_ORDERS, Options
-from labutils.loading.dialect import Dialect
-from labutils.loading.records import Record, records
-from labutils.loading.text_files import GZIP_START, PARQUET_START, open_bytes, text_chunks
+from labutils.loading.formats.dialect import Dialect
+from labutils.loading.formats.records import Record, records
+from labutils.loading.formats.text_files import GZIP_START, PARQUET_START, open_bytes, text_chunks
 from labutils.storage.lake import LakeFile
 
 _SAMPLE_ROWS = 200

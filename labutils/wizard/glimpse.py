@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from labutils.errors import LabError, counted
-from labutils.loading.dialect import Dialect
-from labutils.loading.records import records
-from labutils.loading.text_files import open_bytes
+from labutils.loading.formats.dialect import Dialect
+from labutils.loading.formats.records import records
+from labutils.loading.formats.text_files import open_bytes
 from labutils.storage.disk_names import for_engine
 from labutils.storage.lake import LakeFile
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from labutils.errors import LabError
-from labutils.loading import parquet
-from labutils.loading.records import Record
+from labutils.loading.formats import parquet
+from labutils.loading.formats.records import Record
 from labutils.storage.lake import LakeFile
 from labutils.wizard.file_format import FileFormat
 from labutils.workspace import Workspace

@@ -8,12 +8,13 @@ from tempfile import TemporaryDirectory
 from labutils.errors import LabError, counted, listed
 from labutils.ingest.header import column_names
 from labutils.ingest.options import DATE_ORDERS
-from labutils.loading import census, parquet
-from labutils.loading.delimited import DelimitedSource
-from labutils.loading.dialect import Widths
-from labutils.loading.profile import Conventions, Profile, profile, text_feeds
-from labutils.loading.source import Feed, Field, Source
-from labutils.loading.spellings import Kind, Spelling
+from labutils.loading.formats import parquet
+from labutils.loading.formats.delimited import DelimitedSource
+from labutils.loading.formats.dialect import Widths
+from labutils.loading.profiling import column_stats
+from labutils.loading.profiling.profile import Conventions, Profile, profile, text_mappings
+from labutils.loading.profiling.spellings import Kind, Spelling
+from labutils.loading.source import ColumnMapping, Field, Source
 from labutils.storage.connection import Connection
 from labutils.storage.conversion.convert import attempt
 from labutils.storage.conversion.rules import Rules
@@ -53,31 +54,35 @@ class FileProfile:
 def profile_file(ws: Workspace, file: LakeFile, file_format: FileFormat) -> FileProfile:
     """Reads the whole file. The types are those of the current database's platform."""
     labels = preview(ws, file, file_format).labels
-    feeds = text_feeds(column_names(labels))
+    mappings = text_mappings(column_names(labels))
     if file_format.parquet:
         with parquet.blaming_damage(ws.store, [file]):
-            return _of_parquet(ws, file, file_format, labels, feeds)
+            return _of_parquet(ws, file, file_format, labels, mappings)
     widths = Widths.FORGIVE if ws.session.platform.forgiving_copy else Widths.REJECT
     with TemporaryDirectory(dir=ws.store.scratch) as drafts:
         dialect = replace(file_format.dialect, widths=widths)
         draft = Path(drafts, "rows")
-        source = _TextSource(file, dialect, feeds, picks=True, draft=draft, progress=ws.session.progress)
-        return _of_text(ws, source, file_format, labels, feeds)
+        source = _TextSource(
+            file, dialect, mappings, by_field_number=True, draft=draft, progress=ws.session.progress
+        )
+        return _of_text(ws, source, file_format, labels, mappings)
 
 
 class _TextSource(DelimitedSource):
-    def field(self, feed: Feed) -> Field:
+    def field(self, mapping: ColumnMapping) -> Field:
         """COPY loads a quoted empty field into a number or a date as NULL, so it does not count as text."""
-        sql, type_ = super().field(feed)
+        sql, type_ = super().field(mapping)
         return Field(f"nullif({sql}, '')", type_)
 
 
 def _of_parquet(
-    ws: Workspace, file: LakeFile, file_format: FileFormat, labels: list[str], feeds: list[Feed]
+    ws: Workspace, file: LakeFile, file_format: FileFormat, labels: list[str], mappings: list[ColumnMapping]
 ) -> FileProfile:
     connection = ws.store.connection
-    source = parquet.ParquetSource(connection, file, feeds, by_name=False, picks=True, nested=True)
-    fields = _fields(labels, profile(connection, source, feeds, ws.session.database, None))
+    source = parquet.ParquetSource(
+        connection, file, mappings, by_name=False, by_field_number=True, nested=True
+    )
+    fields = _fields(labels, profile(connection, source, mappings, ws.session.database, None))
     nested = [column.name for column in parquet.describe(connection, file) if column.nested]
     notes = [f"Left out {listed(nested)}: a column list cannot load lists or maps."] if nested else []
     rows = connection.value(f"SELECT count(*) FROM {source.relation}")
@@ -85,18 +90,18 @@ def _of_parquet(
 
 
 def _of_text(
-    ws: Workspace, source: Source, file_format: FileFormat, labels: list[str], feeds: list[Feed]
+    ws: Workspace, source: Source, file_format: FileFormat, labels: list[str], mappings: list[ColumnMapping]
 ) -> FileProfile:
     connection, database = ws.store.connection, ws.session.database
-    settled = file_format.date_order or _date_order(connection, source, feeds)
+    settled = file_format.date_order or _date_order(connection, source, mappings)
     order = settled or "mdy"
     if ws.session.options.date_order != order:  # COPY would otherwise follow SET DATEFORMAT
         settled = order
     conventions = Conventions(date_orders=(order,))
-    profiles = profile(connection, source, feeds, database, conventions)
+    profiles = profile(connection, source, mappings, database, conventions)
     notes = [found.note for found in profiles if found.note]
-    if beyond := _out_of_range(connection, source, feeds, profiles, order):
-        profiles = profile(connection, source, feeds, database, conventions, keep_text=beyond)
+    if beyond := _out_of_range(connection, source, mappings, profiles, order):
+        profiles = profile(connection, source, mappings, database, conventions, keep_text=beyond)
         notes += [f"{name} is text, because no other type holds all of its values." for name in beyond]
     [(rows, malformed)] = connection.rows(f"SELECT count(*), count({source.fault}) FROM {source.relation}")
     if malformed:
@@ -110,16 +115,16 @@ def _fields(labels: Sequence[str], profiles: Sequence[Profile]) -> list[FileFiel
     return [FileField(number, label, found.column) for number, (label, found) in pairs]
 
 
-def _date_order(connection: Connection, source: Source, feeds: Sequence[Feed]) -> str | None:
+def _date_order(connection: Connection, source: Source, mappings: Sequence[ColumnMapping]) -> str | None:
     """The order that reads the most dates, or None if it makes no difference. COPY takes one for a file.
 
     A column that is only mostly dates counts too, since it may be loaded as dates with MAXERRORS.
     """
     spellings = {order: Spelling(Kind.MOMENT, order) for order in DATE_ORDERS}
-    texts = {feed.field: source.field(feed).sql for feed in feeds}
+    texts = {mapping.field: source.field(mapping).sql for mapping in mappings}
     dates = {
-        feeds[number - 1].column.name: found.tallies
-        for number, found in census.take(connection, source, texts, list(spellings.values())).items()
+        mappings[number - 1].column.name: found.tallies
+        for number, found in column_stats.measure(connection, source, texts, list(spellings.values())).items()
         if max((tally.count for tally in found.tallies.values()), default=0) * 2 > found.count
     }
     read = {order: sum(found[way].count for found in dates.values()) for order, way in spellings.items()}
@@ -134,13 +139,17 @@ def _date_order(connection: Connection, source: Source, feeds: Sequence[Feed]) -
 
 
 def _out_of_range(
-    connection: Connection, source: Source, feeds: Sequence[Feed], profiles: Sequence[Profile], order: str
+    connection: Connection,
+    source: Source,
+    mappings: Sequence[ColumnMapping],
+    profiles: Sequence[Profile],
+    order: str,
 ) -> list[str]:
     """The columns in which COPY's own conversion refuses a value that is spelled properly, such as 1e+999."""
     tests = {}
-    for feed, found in zip(feeds, profiles, strict=True):
+    for mapping, found in zip(mappings, profiles, strict=True):
         if found.spelling:
-            text = source.field(feed).sql
+            text = source.field(mapping).sql
             value = attempt(text, varchar(), found.column.type, Rules(order, from_file=True))
             tests[found.column.name] = f"count({value}) < count({text})"
     if not tests:

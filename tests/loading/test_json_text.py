@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from labutils.loading.json_text import json_field
+from labutils.loading.formats.json_text import json_field
 from labutils.storage.sqltext import string
 
 

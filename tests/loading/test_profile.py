@@ -2,9 +2,9 @@
 
 import pytest
 
-from labutils.loading.delimited import DelimitedSource
-from labutils.loading.dialect import Dialect
-from labutils.loading.profile import AmbiguousError, Conventions, profile, text_feeds
+from labutils.loading.formats.delimited import DelimitedSource
+from labutils.loading.formats.dialect import Dialect
+from labutils.loading.profiling.profile import AmbiguousError, Conventions, profile, text_mappings
 
 CASES = [
     (("-2147483648", "0"), "INT"),
@@ -28,16 +28,16 @@ CASES = [
 
 def profiles(ws, columns):
     ws.lake.write("data/f.csv", "".join(f"{'|'.join(row)}\n" for row in zip(*columns, strict=True)))
-    feeds = text_feeds([f"c{n}" for n in range(len(columns))])
+    mappings = text_mappings([f"c{n}" for n in range(len(columns))])
     source = DelimitedSource(
         ws.lake.file("data/f.csv"),
         Dialect("|"),
-        feeds,
+        mappings,
         False,
         ws.store.scratch / "draft",
         ws.session.progress,
     )
-    return profile(ws.store.connection, source, feeds, ws.session.database, Conventions())
+    return profile(ws.store.connection, source, mappings, ws.session.database, Conventions())
 
 
 def test_types_fit_the_values_and_copy_can_load_them(synapse):

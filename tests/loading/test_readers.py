@@ -3,10 +3,10 @@
 from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
-from labutils.loading import plain
-from labutils.loading.dialect import Dialect
-from labutils.loading.records import TEXT_AFTER_QUOTE, UNCLOSED_QUOTE, records
-from labutils.loading.text_files import text_chunks
+from labutils.loading.formats import plain
+from labutils.loading.formats.dialect import Dialect
+from labutils.loading.formats.records import TEXT_AFTER_QUOTE, UNCLOSED_QUOTE, records
+from labutils.loading.formats.text_files import text_chunks
 
 FIELDS = st.none() | st.text(st.sampled_from("ab1 ,;|\"'\\#\t\r\né\ufeff😀"), max_size=5)
 TABLES = st.integers(2, 4).flatmap(

@@ -11,7 +11,7 @@ from labutils.factory.definitions.copy import ConversionSettings
 from labutils.loading import report
 from labutils.loading.scan import Scan
 from labutils.loading.screening import Tolerance, screen
-from labutils.loading.source import Feed
+from labutils.loading.source import ColumnMapping
 from labutils.storage.conversion.rules import Rules
 from labutils.storage.entries import Column
 from labutils.storage.faults import BadValueError
@@ -53,9 +53,11 @@ def converted(
     defaults: Sequence[str | None] = (),
 ) -> Iterator[int]:
     """Fill ROWS for the length of the block, which is all or nothing, and give the number of its rows."""
-    feeds = [Feed(column, at + 1, defaults[at] if defaults else None) for at, column in enumerate(columns)]
+    mappings = [
+        ColumnMapping(column, at + 1, defaults[at] if defaults else None) for at, column in enumerate(columns)
+    ]
     rules, connection = Rules(how.date_order, from_file=True), store.connection
-    scans = [Scan(connection, Mapped(part, pairs, feeds, how.settings), feeds, rules) for part in parts]
+    scans = [Scan(connection, Mapped(part, pairs, mappings, how.settings), mappings, rules) for part in parts]
     with store.atomic():
         rejects = screen(scans, target, rules, how.tolerance, WORDS) if how.tolerance.most else []
         declared = ", ".join(f"c{at} {column.type.duckdb}" for at, column in enumerate(columns))

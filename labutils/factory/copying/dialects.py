@@ -4,7 +4,7 @@ import re
 
 from labutils.errors import LabError, Unsupported
 from labutils.factory.definitions.stores import JsonFiles, TextFiles
-from labutils.loading.dialect import Dialect
+from labutils.loading.formats.dialect import Dialect
 from labutils.loading.wording import Wording
 
 WORDS = Wording(
@@ -19,7 +19,7 @@ WORDS = Wording(
     not_utf16="leave encodingName out",
     other_encoding='set "encodingName": "WINDOWS-1252", or save',
     picking=None,
-    missing="let the column take NULL, or mend the row.",
+    missing="let the column take NULL, or fix the row.",
     date_order="give the source column a format in its mapping, such as dd/MM/yyyy.",
     outcome="Nothing was copied.",
 )

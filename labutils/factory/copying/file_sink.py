@@ -13,7 +13,7 @@ from labutils.factory.copying.parts import Part
 from labutils.factory.definitions.copy import Copy, FileSink
 from labutils.factory.definitions.stores import JsonFiles, ParquetFiles, TextFiles
 from labutils.loading import export
-from labutils.loading.dialect import Dialect
+from labutils.loading.formats.dialect import Dialect
 from labutils.loading.source import Field
 from labutils.storage import faults
 from labutils.storage.entries import Column

@@ -15,11 +15,11 @@ from labutils.factory.copying.parts import Part, SourceColumn
 from labutils.factory.definitions.copy import AdditionalColumn, FileSource, ReadSettings
 from labutils.factory.definitions.stores import JsonFiles, ParquetFiles, TextFiles
 from labutils.factory.expressions.values import as_text
-from labutils.loading import parquet
-from labutils.loading.delimited import DelimitedSource
-from labutils.loading.records import Record, records
-from labutils.loading.source import Feed, Field
-from labutils.loading.text_files import text_chunks
+from labutils.loading.formats import parquet
+from labutils.loading.formats.delimited import DelimitedSource
+from labutils.loading.formats.records import Record, records
+from labutils.loading.formats.text_files import text_chunks
+from labutils.loading.source import ColumnMapping, Field
 from labutils.storage import types
 from labutils.storage.entries import Column
 from labutils.storage.lake import LakeFile
@@ -104,15 +104,17 @@ def _delimited(
     if not (first := next(islice(filled, skipped_lines, None), None)):
         return None
     names = _names(file, first, has_header)
-    feeds = [Feed(Column(name, _TEXT), number) for number, name in enumerate(names, 1)]
+    mappings = [ColumnMapping(Column(name, _TEXT), number) for number, name in enumerate(names, 1)]
     data = replace(dialect, first_row=first.row + has_header)
-    source = DelimitedSource(file, data, feeds, False, draft, progress)
+    source = DelimitedSource(file, data, mappings, False, draft, progress)
     null = string(settings.null_value)
     columns = [
         SourceColumn(
-            feed.column.name, Field(f"nullif(coalesce({source.field(feed).sql}, ''), {null})", _TEXT), _TEXT
+            mapping.column.name,
+            Field(f"nullif(coalesce({source.field(mapping).sql}, ''), {null})", _TEXT),
+            _TEXT,
         )
-        for feed in feeds
+        for mapping in mappings
     ]
     advice = (
         "check the dataset's columnDelimiter and quoteChar. If the file writes a quote twice, as Excel does, "

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from labutils.errors import LabError
 from labutils.factory.copying.parts import Part, SourceColumn
-from labutils.loading.dialect import Dialect
-from labutils.loading.json_lines import JsonLinesSource
-from labutils.loading.json_text import is_unclosed_array, json_field, next_object
-from labutils.loading.text_files import text_chunks
+from labutils.loading.formats.dialect import Dialect
+from labutils.loading.formats.json_lines import JsonLinesSource
+from labutils.loading.formats.json_text import is_unclosed_array, json_field, next_object
+from labutils.loading.formats.text_files import text_chunks
 from labutils.storage import types
 from labutils.storage.connection import Connection
 from labutils.storage.lake import LakeFile

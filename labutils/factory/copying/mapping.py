@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from labutils.errors import LabError, Unsupported, did_you_mean, listed
 from labutils.factory import interim
 from labutils.factory.copying.parts import Part, SourceColumn
-from labutils.factory.definitions.copy import ColumnMapping, ConversionSettings, MappedColumn, Translator
+from labutils.factory.definitions.copy import ConversionSettings, MappedColumn, MappingEntry, Translator
 from labutils.factory.expressions import times
-from labutils.loading.json_text import json_field
-from labutils.loading.source import Feed, Field, Place
+from labutils.loading.formats.json_text import json_field
+from labutils.loading.source import ColumnMapping, Field, Place
 from labutils.storage import types
 from labutils.storage.entries import Column
 from labutils.storage.sqltext import string
@@ -83,20 +83,20 @@ def as_text(field: Field, pattern: str, settings: ConversionSettings, iso: bool 
 
 
 class Mapped:
-    """A part as the source of a load, in which feed n takes the value of pair n."""
+    """A part as the source of a load, in which mapping n takes the value of pair n."""
 
     def __init__(
-        self, part: Part, pairs: list[Pair], feeds: list[Feed], settings: ConversionSettings
+        self, part: Part, pairs: list[Pair], mappings: list[ColumnMapping], settings: ConversionSettings
     ) -> None:
         self.file, self.relation, self.notes = part.file, part.relation, part.notes
         self._part, self._settings, self._faults = part, settings, [part.fault]
         self._fields = [
-            self._prepared(pair, feed.column.type) for pair, feed in zip(pairs, feeds, strict=True)
+            self._prepared(pair, mapping.column.type) for pair, mapping in zip(pairs, mappings, strict=True)
         ]
         self.fault = f"coalesce({', '.join(self._faults)})"
 
-    def field(self, feed: Feed) -> Field:
-        return self._fields[feed.field - 1]
+    def field(self, mapping: ColumnMapping) -> Field:
+        return self._fields[mapping.field - 1]
 
     def locate(self, ordinals: Collection[int]) -> dict[int, Place]:
         return self._part.locate(ordinals)
@@ -147,7 +147,7 @@ def _general_pattern(type_: SqlType, settings: ConversionSettings) -> str:
     return (settings.date_format if type_.family is Family.DATE else "") or settings.date_time_format
 
 
-def _older_form(written: object) -> list[ColumnMapping]:
+def _older_form(written: object) -> list[MappingEntry]:
     if isinstance(written, str):
         written = {
             a.strip(): b.strip() for a, _, b in (item.partition(":") for item in written.split(",") if item)
@@ -157,7 +157,7 @@ def _older_form(written: object) -> list[ColumnMapping]:
     ):
         raise LabError('columnMappings is written {"source": "sink", ...} or "source: sink, ...".')
     names = written.items() if isinstance(written, dict) else ()
-    return [ColumnMapping(source=MappedColumn(name=a), sink=MappedColumn(name=b)) for a, b in names]
+    return [MappingEntry(source=MappedColumn(name=a), sink=MappedColumn(name=b)) for a, b in names]
 
 
 def _shared_names(parts: Sequence[Part], sink_has_names: bool) -> list[str]:

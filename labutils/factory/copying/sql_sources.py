@@ -11,7 +11,7 @@ from labutils.factory.connections import TableSet
 from labutils.factory.copying.file_sources import with_columns
 from labutils.factory.copying.parts import Extract, Part, SourceColumn
 from labutils.factory.definitions.copy import SqlSource
-from labutils.loading import parquet
+from labutils.loading.formats import parquet
 from labutils.loading.source import Field
 from labutils.modelling import tsql_text
 from labutils.storage import types

@@ -12,7 +12,7 @@ from labutils.factory.copying.methods import Method
 from labutils.factory.copying.parts import Part
 from labutils.factory.definitions.copy import Copy, SqlSink
 from labutils.factory.expressions.values import as_text
-from labutils.loading import fitting
+from labutils.loading.profiling import fitting
 from labutils.storage import databases, types
 from labutils.storage.conversion.convert import convert
 from labutils.storage.conversion.rules import Rules

@@ -141,7 +141,7 @@ class MappedColumn(Model):
     culture: Culture = ""
 
 
-class ColumnMapping(Model):
+class MappingEntry(Model):
     source: MappedColumn
     sink: MappedColumn
 
@@ -158,7 +158,7 @@ class ConversionSettings(Model):
 
 class Translator(Model):
     type: Literal["TabularTranslator"] = "TabularTranslator"
-    mappings: list[ColumnMapping] = Field(default_factory=list)
+    mappings: list[MappingEntry] = Field(default_factory=list)
     column_mappings: Any = None
     """The older form: an object, or text such as "a: x, b: y"."""
     collection_reference: Literal[""] = ""

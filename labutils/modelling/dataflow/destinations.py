@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from labutils.errors import LabError, did_you_mean, listed
-from labutils.ingest.target import Target
+from labutils.ingest.target import NewTable
 from labutils.modelling import conventions, tsql_text
 from labutils.modelling.dataflow import steps as s
 from labutils.modelling.dataflow.bench import Bench, inside, source_relation
@@ -219,7 +219,7 @@ def _to_lakehouse(bench: Bench, step: s.TableDestination, rows: Relation, is_new
     session, store = bench.ws.session, bench.ws.store
     permissions.require_owner(session, "write to a lakehouse")
     if is_new:
-        table = Target(session, step.table, False).create(_columns_for(rows, session.database))
+        table = NewTable(session, step.table, False).create(_columns_for(rows, session.database))
     else:
         found = tsql_text.relation(bench.ws, step.table)
         if not isinstance(found, Table):

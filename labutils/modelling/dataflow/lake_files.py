@@ -6,7 +6,7 @@ from itertools import count
 
 from labutils.errors import LabError
 from labutils.loading import export
-from labutils.loading.dialect import Dialect
+from labutils.loading.formats.dialect import Dialect
 from labutils.modelling.dataflow import fragments
 from labutils.modelling.dataflow import steps as s
 from labutils.modelling.dataflow.bench import Bench

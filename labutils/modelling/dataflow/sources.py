@@ -7,7 +7,7 @@ from labutils.errors import LabError
 from labutils.ingest import reading
 from labutils.ingest.options import Options
 from labutils.loading.load import load
-from labutils.loading.source import Feed
+from labutils.loading.source import ColumnMapping
 from labutils.modelling import conventions, tsql_text
 from labutils.modelling.dataflow import fragments, transforms
 from labutils.modelling.dataflow import steps as s
@@ -92,10 +92,10 @@ def _file(bench: Bench, step: s.FileSource, file: LakeFile) -> _FileRows:
     with reading.planned(
         store, database, file.local, str(file), options, known_text=texts, trims_text=False
     ) as plan:
-        feeds = _declared(step, plan.feeds, database, file)
-        into = bench.temporary_table([feed.column for feed in feeds])
+        mappings = _declared(step, plan.mappings, database, file)
+        into = bench.temporary_table([mapping.column for mapping in mappings])
         rules = Rules(step.date_order or "mdy", from_file=True)
-        loaded = load(store, Appender(store, into, 1), [plan.source], feeds, rules)
+        loaded = load(store, Appender(store, into, 1), [plan.source], mappings, rules)
     bench.notes += [f"{step.name}: {note}" for note in (*plan.notes, *loaded.notes)]
     bench.remark(f"[{into.name}] is filled from {file}.")
     return _FileRows(stored(into, loaded.rows), plan.empty_columns)
@@ -113,10 +113,12 @@ def _typed_like(bench: Bench, part: _FileRows, known: list[Column]) -> Relation:
     return bench.define(select(items, f"FROM {rows.sql}"), [rows], rows.tally)
 
 
-def _declared(step: s.FileSource, feeds: list[Feed], database: Database, file: LakeFile) -> list[Feed]:
-    """The feeds, with the types that the step gives in place of those that were inferred."""
-    inferred, declared = [feed.column for feed in feeds], {}
+def _declared(
+    step: s.FileSource, mappings: list[ColumnMapping], database: Database, file: LakeFile
+) -> list[ColumnMapping]:
+    """The mappings, with the types that the step gives in place of those that were inferred."""
+    inferred, declared = [mapping.column for mapping in mappings], {}
     for wanted, type_ in step.types:
         column = conventions.require(inferred, wanted, file)
         declared[column] = Column(column.name, fragments.sql_type(type_).collated(database.collation))
-    return [replace(feed, column=declared.get(feed.column, feed.column)) for feed in feeds]
+    return [replace(mapping, column=declared.get(mapping.column, mapping.column)) for mapping in mappings]

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 from labutils.errors import LabError, listed, quoted
 from labutils.ingest import header
-from labutils.loading import fitting, parquet
-from labutils.loading.census import Census
+from labutils.loading.formats import parquet
+from labutils.loading.profiling import fitting
+from labutils.loading.profiling.column_stats import ColumnStats
 from labutils.modelling.dataflow import fragments
 from labutils.modelling.dataflow import steps as s
 from labutils.modelling.spark.faults import refusal
@@ -106,15 +107,15 @@ def _sized(job: Job, frame: "DataFrame", values: list[Typed]) -> list[Typed]:
     database, texts = job.ws.session.database, [value.sql for value in values if value.type.is_text]
     if not texts:
         return values
-    [censuses] = frame.selectExpr(*map(_census, texts)).collect()
+    [measured_fields] = frame.selectExpr(*map(_stats_sql, texts)).collect()
     found = {
-        sql: fitting.text_type(Census(**census.asDict()), database).collated(database.collation)
-        for sql, census in zip(texts, censuses, strict=True)
+        sql: fitting.text_type(ColumnStats(**stats.asDict()), database).collated(database.collation)
+        for sql, stats in zip(texts, measured_fields, strict=True)
     }
     return [Typed(value.sql, found.get(value.sql, value.type)) for value in values]
 
 
-def _census(x: str) -> str:
+def _stats_sql(x: str) -> str:
     units = f"IF({is_ascii(x)}, length({x}), octet_length(encode({x}, 'UTF-16LE')) div 2)"
     return (
         f"struct(coalesce(max(octet_length({x})), 0) AS most_bytes, "

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from labutils.errors import LabError, Unsupported, listed
 from labutils.loading import wording
-from labutils.loading.dialect import Dialect
+from labutils.loading.formats.dialect import Dialect
 from labutils.storage.platforms import Feature, Platform
 from labutils.tsql import options
 from labutils.tsql.syntax.options import Written

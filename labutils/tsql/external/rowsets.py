@@ -5,14 +5,15 @@ from dataclasses import replace
 from functools import cached_property
 
 from labutils.errors import LabError, counted, did_you_mean, listed, quoted
-from labutils.loading import in_place, inference
-from labutils.loading.delimited import DelimitedSource, first_records
+from labutils.loading import in_place
+from labutils.loading.formats.delimited import DelimitedSource, first_records
+from labutils.loading.formats.json_lines import JsonLinesSource
+from labutils.loading.formats.parquet import ParquetSource
 from labutils.loading.in_place import Opened
-from labutils.loading.json_lines import JsonLinesSource
-from labutils.loading.parquet import ParquetSource
-from labutils.loading.profile import text_feeds
+from labutils.loading.profiling import inference
+from labutils.loading.profiling.profile import text_mappings
 from labutils.loading.screening import Tolerance
-from labutils.loading.source import Feed
+from labutils.loading.source import ColumnMapping
 from labutils.storage.conversion.rules import Rules
 from labutils.storage.entries import Column, Database, same_name
 from labutils.storage.lake import LakeFile
@@ -52,7 +53,7 @@ class RowsetReader:
             raise LabError(
                 f"{self._files[0]} has no rows to find columns in.", hint="name them in a WITH (...)."
             )
-        as_text = [feed.column for feed in text_feeds(names)]
+        as_text = [mapping.column for mapping in text_mappings(names)]
         opened = [self._open(file, as_text) for file in self._files]
         return inference.of_text(self._connection, opened, self._database, strings)
 
@@ -86,37 +87,44 @@ class RowsetReader:
         return [(name or "").strip() or f"C{n}" for record in head for n, name in enumerate(record.fields, 1)]
 
     def _open(self, file: LakeFile, columns: Sequence[Column]) -> Opened:
-        feeds = [Feed(column, n) for n, column in enumerate(columns, 1)]
+        mappings = [ColumnMapping(column, n) for n, column in enumerate(columns, 1)]
         if self._options.format == "CSV":
-            feeds = self._numbered(file, feeds)
-            picks, draft, progress = bool(self._declared), self._session.new_draft(), self._session.progress
-            return DelimitedSource(file, self._options.dialect, feeds, picks, draft, progress), feeds
+            mappings = self._numbered(file, mappings)
+            by_field_number, draft, progress = (
+                bool(self._declared),
+                self._session.new_draft(),
+                self._session.progress,
+            )
+            return DelimitedSource(
+                file, self._options.dialect, mappings, by_field_number, draft, progress
+            ), mappings
         if self._declared:
-            feeds = [replace(f, path=_steps(c)) for f, c in zip(feeds, self._declared, strict=True)]
+            mappings = [replace(f, path=_steps(c)) for f, c in zip(mappings, self._declared, strict=True)]
         if self._options.format == "JSONL":
-            return self._documents[file], feeds
+            return self._documents[file], mappings
         return ParquetSource(
-            self._connection, file, feeds, True, bool(self._declared), True, self._words
-        ), feeds
+            self._connection, file, mappings, True, bool(self._declared), True, self._words
+        ), mappings
 
-    def _numbered(self, file: LakeFile, feeds: list[Feed]) -> list[Feed]:
+    def _numbered(self, file: LakeFile, mappings: list[ColumnMapping]) -> list[ColumnMapping]:
         """Each file's own header places its fields, so files may differ in their order."""
         if any(column.path for column in self._declared):
             raise LabError(
                 "a CSV column takes a field number, not a JSON path.", hint="use JSON_VALUE on it."
             )
         header = self._header(file) if self._options.has_header else []
-        ordinals = [column.ordinal for column in self._declared] or [None] * len(feeds)
+        ordinals = [column.ordinal for column in self._declared] or [None] * len(mappings)
         if any(ordinal is not None and not 1 <= ordinal <= MOST_COLUMNS for ordinal in ordinals):
             raise LabError(f"a field number must be from 1 to {MOST_COLUMNS:,}.")
-        if header and not self._declared and len(header) != len(feeds):
-            message = f"{file} has {counted(len(header), 'column')}, and the first file has {len(feeds)}."
+        if header and not self._declared and len(header) != len(mappings):
+            message = f"{file} has {counted(len(header), 'column')}, and the first file has {len(mappings)}."
             raise LabError(message, hint="name the columns that they share in a WITH (...).")
         return [
             replace(
-                feed, field=ordinal or (_position(feed.column.name, header, file) if header else feed.field)
+                mapping,
+                field=ordinal or (_position(mapping.column.name, header, file) if header else mapping.field),
             )
-            for feed, ordinal in zip(feeds, ordinals, strict=True)
+            for mapping, ordinal in zip(mappings, ordinals, strict=True)
         ]
 
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from labutils.errors import LabError
 from labutils.loading import in_place
-from labutils.loading.delimited import DelimitedSource
-from labutils.loading.dialect import Dialect
-from labutils.loading.parquet import ParquetSource
+from labutils.loading.formats.delimited import DelimitedSource
+from labutils.loading.formats.dialect import Dialect
+from labutils.loading.formats.parquet import ParquetSource
 from labutils.loading.screening import Tolerance
-from labutils.loading.source import Feed, Source
+from labutils.loading.source import ColumnMapping, Source
 from labutils.loading.wording import EXTERNAL_TABLE, Wording
 from labutils.storage import access
 from labutils.storage.conversion.convert import attempt
@@ -64,9 +64,9 @@ def _read(session: Session, table: ExternalTable) -> str:
     if table.rejected_row_location is not None:
         error_folder = root.place(table.rejected_row_location, access.TO_WRITE_REJECTS)
     words = _wording(file_format, platform)
-    feeds = [_feed(column, n, file_format) for n, column in enumerate(table.columns, 1)]
+    mappings = [_mapping(column, n, file_format) for n, column in enumerate(table.columns, 1)]
     files = root.files(table.location, platform.reads_subfolders)
-    opened = [(_open(session, file, feeds, file_format, platform, words), feeds) for file in files]
+    opened = [(_open(session, file, mappings, file_format, platform, words), mappings) for file in files]
     iso_dates = not file_format.is_parquet and (is_hadoop or file_format.parser_version == "2.0")
     rules = Rules(from_file=True, date_pattern=file_format.date_pattern, iso_dates=iso_dates)
     number = _REJECT_THRESHOLD if platform.service == "synapse" else None
@@ -84,25 +84,25 @@ def _wording(file_format: ExternalFileFormat, platform: Platform) -> Wording:
     return replace(words, date_pattern=mend, date_order="give the file's pattern in DATE_FORMAT.")
 
 
-def _feed(column: Column, field: int, file_format: ExternalFileFormat) -> Feed:
+def _mapping(column: Column, field: int, file_format: ExternalFileFormat) -> ColumnMapping:
     if not file_format.uses_type_default:
-        return Feed(column, field)
+        return ColumnMapping(column, field)
     if column.type.family in (Family.DECIMAL, Family.GUID, Family.BINARY):
-        return Feed(replace(column, nullable=False), field)
+        return ColumnMapping(replace(column, nullable=False), field)
     text = "'0'" if column.type.is_number else "''"  # T-SQL reads '' as 1900-01-01
-    return Feed(column, field, attempt(text, varchar(), column.type, Rules()))
+    return ColumnMapping(column, field, attempt(text, varchar(), column.type, Rules()))
 
 
 def _open(
     session: Session,
     file: LakeFile,
-    feeds: list[Feed],
+    mappings: list[ColumnMapping],
     file_format: ExternalFileFormat,
     platform: Platform,
     words: Wording,
 ) -> Source:
     if file_format.is_parquet:
         by_name = platform.parquet_by_name
-        return ParquetSource(session.store.connection, file, feeds, by_name, by_name, by_name, words)
+        return ParquetSource(session.store.connection, file, mappings, by_name, by_name, by_name, words)
     dialect = dialect_of(file_format, words)
-    return DelimitedSource(file, dialect, feeds, False, session.new_draft(), session.progress)
+    return DelimitedSource(file, dialect, mappings, False, session.new_draft(), session.progress)

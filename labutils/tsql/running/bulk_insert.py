@@ -1,11 +1,12 @@
 """BULK INSERT."""
 
 from labutils.errors import LabError
-from labutils.loading import error_files, parquet, report
-from labutils.loading.delimited import DelimitedSource
+from labutils.loading import error_files, report
+from labutils.loading.formats import parquet
+from labutils.loading.formats.delimited import DelimitedSource
 from labutils.loading.load import load
 from labutils.loading.report import Diagnosis
-from labutils.loading.source import Feed, Source
+from labutils.loading.source import ColumnMapping, Source
 from labutils.storage import access
 from labutils.storage.conversion.rules import Rules
 from labutils.storage.entries import Table
@@ -30,12 +31,14 @@ def bulk_insert(session: Session, statement: s.BulkInsert) -> None:
     table = names.table(session, statement.table)
     permissions.require(session, "INSERT", table)
     files, error_file = _files(session, statement.path, options, platform), _error_file(session, options)
-    feeds = _feeds(session, table, options)
+    mappings = _mappings(session, table, options)
     rules = Rules(session.options.date_order, from_file=True)
     with parquet.blaming_damage(store, files if options.format == "PARQUET" else []):
-        sources = [_open(session, file, feeds, options, len(feeds) < len(table.columns)) for file in files]
+        sources = [
+            _open(session, file, mappings, options, len(mappings) < len(table.columns)) for file in files
+        ]
         into = Appender(store, table, platform.identity_block)
-        loaded = load(store, into, sources, feeds, rules, options.max_errors, options.dialect.words)
+        loaded = load(store, into, sources, mappings, rules, options.max_errors, options.dialect.words)
     _refuse_the_uncovered(loaded.rejects)
     enforcement.enforce(session, table, only_added=True)
     session.note_identity(into)
@@ -72,31 +75,39 @@ def _error_file(session: Session, options: BulkOptions) -> Location | None:
     return file
 
 
-def _feeds(session: Session, table: Table, options: BulkOptions) -> list[Feed]:
+def _mappings(session: Session, table: Table, options: BulkOptions) -> list[ColumnMapping]:
     """The file has a field for the IDENTITY column too, which is passed over without KEEPIDENTITY."""
-    feeds, scope = [], statement_scope(session)
+    mappings, scope = [], statement_scope(session)
     for field, column in enumerate(table.columns, 1):
         default = None
         if table.default_of(column) and not options.keeps_nulls:
             default = inserts.stored_or_default(None, table, column, scope)
         if options.keeps_identity or not table.is_identity(column):
-            feeds.append(Feed(column, field, default))
-    if not feeds:
+            mappings.append(ColumnMapping(column, field, default))
+    if not mappings:
         raise LabError(f"{table} has only its IDENTITY column, so there is nothing to load.")
-    return feeds
+    return mappings
 
 
-def _open(session: Session, file: LakeFile, feeds: list[Feed], options: BulkOptions, picks: bool) -> Source:
+def _open(
+    session: Session,
+    file: LakeFile,
+    mappings: list[ColumnMapping],
+    options: BulkOptions,
+    by_field_number: bool,
+) -> Source:
     if options.format == "PARQUET":
         return parquet.ParquetSource(
-            session.store.connection, file, feeds, True, False, False, options.dialect.words
+            session.store.connection, file, mappings, True, False, False, options.dialect.words
         )
-    return DelimitedSource(file, options.dialect, feeds, picks, session.new_draft(), session.progress)
+    return DelimitedSource(
+        file, options.dialect, mappings, by_field_number, session.new_draft(), session.progress
+    )
 
 
 def _refuse_the_uncovered(rejects: list[Diagnosis]) -> None:
     for bad in rejects:
-        feed = bad.reject.feed
-        if feed and (bad.reject.value is None or feed.column.type.name in ("money", "bigint")):
+        mapping = bad.reject.mapping
+        if mapping and (bad.reject.value is None or mapping.column.type.name in ("money", "bigint")):
             uncovered = "MAXERRORS does not cover NOT NULL, MONEY or BIGINT. Nothing was loaded."
             raise LabError(f"{bad.headline}.\n{bad.place}: {bad.cause}.\n{uncovered}", bad.number, bad.hint)

@@ -1,10 +1,10 @@
 """COPY INTO."""
 
 from labutils.errors import LabError, listed
-from labutils.loading import parquet
-from labutils.loading.delimited import DelimitedSource
+from labutils.loading.formats import parquet
+from labutils.loading.formats.delimited import DelimitedSource
 from labutils.loading.load import Loaded, load
-from labutils.loading.source import Feed, Source
+from labutils.loading.source import ColumnMapping, Source
 from labutils.storage import access
 from labutils.storage.conversion.rules import Rules
 from labutils.storage.entries import Column, ExternalFileFormat, Table
@@ -36,10 +36,10 @@ def copy(session: Session, statement: s.Copy) -> None:
     with parquet.blaming_damage(store, [] if options.dialect else files):
         table = _table(session, statement, options, files)
         permissions.require(session, "INSERT", table)
-        feeds = _feeds(session, statement, table, options, platform)
-        loaded = _load(session, statement, options, files, table, feeds)
+        mappings = _mappings(session, statement, table, options, platform)
+        loaded = _load(session, statement, options, files, table, mappings)
     session.affected(loaded.rows)
-    notes = loaded.notes + _statement_notes(table, feeds, options)
+    notes = loaded.notes + _statement_notes(table, mappings, options)
     report_on(session, loaded.rejects, notes, error_folder, as_json=platform.forgiving_copy)
 
 
@@ -53,18 +53,18 @@ def _load(
     options: CopyOptions,
     files: list[LakeFile],
     table: Table,
-    feeds: list[Feed],
+    mappings: list[ColumnMapping],
 ) -> Loaded:
     store, platform = session.store, names.database_of(session, statement.table).platform
-    picks = any(column.field is not None for column in statement.columns)
+    by_field_number = any(column.field is not None for column in statement.columns)
     rules = Rules(
         options.date_order or session.options.date_order, from_file=True, drops_digits=platform.forgiving_copy
     )
-    sources = [_open(session, file, feeds, options, picks, platform) for file in files]
+    sources = [_open(session, file, mappings, options, by_field_number, platform) for file in files]
     # A Parquet value that does not convert fails the load whatever MAXERRORS says.
     max_errors = options.max_errors if options.dialect else 0
     into = Appender(store, table, platform.identity_block)
-    loaded = load(store, into, sources, feeds, rules, max_errors)
+    loaded = load(store, into, sources, mappings, rules, max_errors)
     session.note_identity(into)
     return loaded
 
@@ -132,9 +132,9 @@ def _table(session: Session, statement: s.Copy, options: CopyOptions, files: lis
     return create_table.create(session, statement.table, columns, None, s.TableOptions())
 
 
-def _feeds(
+def _mappings(
     session: Session, statement: s.Copy, table: Table, options: CopyOptions, platform: Platform
-) -> list[Feed]:
+) -> list[ColumnMapping]:
     entries = statement.columns or [s.CopyColumn(column.name, None, None) for column in table.columns]
     columns = inserts.distinct_columns(table, [entry.name for entry in entries])
     _check_identity(table, columns, options)
@@ -147,7 +147,7 @@ def _feeds(
         raise LabError(
             f"{table}.{required[0]} does not allow NULL, and is not in the column list.", 515, hint
         )
-    feeds, scope = [], statement_scope(session)
+    mappings, scope = [], statement_scope(session)
     for position, (entry, column) in enumerate(zip(entries, columns, strict=True), 1):
         if entry.field is not None and platform.parquet_by_name and not options.dialect:
             raise LabError(f"{platform.title} matches Parquet columns by name, and takes no field numbers.")
@@ -159,8 +159,8 @@ def _feeds(
                 raise LabError(f"the IDENTITY column {column.name} takes no DEFAULT.")
             default = inserts.stored(scope.value(entry.default), table, column, scope)
             session.store.connection.value(f"SELECT {default}")  # a bad one is not the file's fault
-        feeds.append(Feed(column, entry.field or position, default))
-    return feeds
+        mappings.append(ColumnMapping(column, entry.field or position, default))
+    return mappings
 
 
 def _check_identity(table: Table, columns: list[Column], options: CopyOptions) -> None:
@@ -185,17 +185,19 @@ def _check_identity(table: Table, columns: list[Column], options: CopyOptions) -
 def _open(
     session: Session,
     file: LakeFile,
-    feeds: list[Feed],
+    mappings: list[ColumnMapping],
     options: CopyOptions,
-    picks: bool,
+    by_field_number: bool,
     platform: Platform,
 ) -> Source:
     if options.dialect is None:
         by_name = platform.parquet_by_name
         return parquet.ParquetSource(
-            session.store.connection, file, feeds, by_name, picks, options.auto_create_table
+            session.store.connection, file, mappings, by_name, by_field_number, options.auto_create_table
         )
-    source = DelimitedSource(file, options.dialect, feeds, picks, session.new_draft(), session.progress)
+    source = DelimitedSource(
+        file, options.dialect, mappings, by_field_number, session.new_draft(), session.progress
+    )
     if not platform.forgiving_copy and options.dialect.terminator is None and source.line_end in ("\n", "\r"):
         source.notes.append(
             f"{file} does not end its lines with CRLF, Synapse's documented default. "
@@ -204,8 +206,8 @@ def _open(
     return source
 
 
-def _statement_notes(table: Table, feeds: list[Feed], options: CopyOptions) -> list[str]:
-    notes, fed = [], [feed.column for feed in feeds]
+def _statement_notes(table: Table, mappings: list[ColumnMapping], options: CopyOptions) -> list[str]:
+    notes, fed = [], [mapping.column for mapping in mappings]
     if passed_over := [c.name for c in table.columns if c not in fed and table.default_of(c)]:
         notes.append(
             f"COPY loaded NULL, not the table's DEFAULT, into {listed(passed_over)}, "

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from labutils.errors import LabError, Unsupported, listed
-from labutils.loading.dialect import Dialect, Widths
+from labutils.loading.formats.dialect import Dialect, Widths
 from labutils.storage.access import Credential
 from labutils.storage.conversion.date_text import DATE_ORDERS
 from labutils.storage.platforms import ACCOUNT_KEY, SAS, SERVICE_PRINCIPAL, Feature, Platform

@@ -171,7 +171,7 @@ def test_synapse_rejects_rows_of_the_wrong_width(synapse):
 def test_fabric_forgives_rows_of_the_wrong_width_and_says_so(fabric):
     result = copy(fabric, "1,ab,x,y\n2\n")
     assert result.rows == [(1, "ab"), (2, None)]
-    assert "dropped 2 surplus fields from 1 row" in result.messages[1]
+    assert "dropped 2 extra fields from 1 row" in result.messages[1]
     assert "missing fields of 1 row" in result.messages[2]
     assert refusal(fabric, "1\n", columns="id INT, name CHAR(2) NOT NULL").number == 515
     for content in ("1,ab\n2\n", "1,ab\n,,\n"):
@@ -241,7 +241,7 @@ def test_options_that_are_wrong_or_belong_elsewhere(synapse, fabric):
     ],
 )
 def test_a_value_far_below_usual_ones_is_checked_like_any_other(ws, monkeypatch, type_, usual, late, loaded):
-    monkeypatch.setattr("labutils.loading.lines._CHUNK", 200)
+    monkeypatch.setattr("labutils.loading.formats.lines._CHUNK", 200)
     content = "id,v\r\n" + f'1,"{usual}"\r\n' * 150 + f"2,{late}\r\n"
     if loaded is None:
         assert "line 152" in refusal(ws, content, "FIRSTROW = 2", f"id INT, v {type_}").message

@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from labutils.loading import parquet
+from labutils.loading.formats import parquet
 from labutils.storage.disk_names import for_engine
 
 _BATCH = 50_000

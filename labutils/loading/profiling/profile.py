@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from labutils.errors import LabError, counted, quoted
-from labutils.loading import census, fitting
-from labutils.loading.census import Census
-from labutils.loading.source import Feed, Field, Source
-from labutils.loading.spellings import Kind, Spelling, matches, spellings
+from labutils.loading.profiling import column_stats, fitting
+from labutils.loading.profiling.column_stats import ColumnStats
+from labutils.loading.profiling.spellings import Kind, Spelling, matches, spellings
+from labutils.loading.source import ColumnMapping, Field, Source
 from labutils.storage import types
 from labutils.storage.connection import Connection
 from labutils.storage.entries import Column, Database
@@ -52,22 +52,22 @@ class AmbiguousError(LabError):
         self.choices = choices
 
 
-def text_feeds(names: Sequence[str]) -> list[Feed]:
-    """Feeds with which to open a source whose types are not yet known."""
-    return [Feed(Column(name, types.varchar()), number) for number, name in enumerate(names, 1)]
+def text_mappings(names: Sequence[str]) -> list[ColumnMapping]:
+    """Mappings with which to open a source whose types are not yet known."""
+    return [ColumnMapping(Column(name, types.varchar()), number) for number, name in enumerate(names, 1)]
 
 
 def profile(
     connection: Connection,
     source: Source,
-    feeds: Sequence[Feed],
+    mappings: Sequence[ColumnMapping],
     database: Database,
     conventions: Conventions | None,
     keep_text: Collection[str] = (),
 ) -> list[Profile]:
-    """A column of `database` for each feed. With no `conventions`, text stays text."""
-    profiler = _Profiler(connection, source, feeds, conventions, keep_text)
-    return [profiler.profile(feed, database) for feed in feeds]
+    """A column of `database` for each mapping. With no `conventions`, text stays text."""
+    profiler = _Profiler(connection, source, mappings, conventions, keep_text)
+    return [profiler.profile(mapping, database) for mapping in mappings]
 
 
 class _Profiler:
@@ -75,7 +75,7 @@ class _Profiler:
         self,
         connection: Connection,
         source: Source,
-        feeds: Sequence[Feed],
+        mappings: Sequence[ColumnMapping],
         conventions: Conventions | None,
         keep_text: Collection[str],
     ) -> None:
@@ -83,31 +83,35 @@ class _Profiler:
         self._source = source
         self._conventions = conventions or Conventions()
         tried = spellings(conventions.decimal_marks, conventions.date_orders) if conventions else []
-        texts = {feed.field: raw.sql for feed in feeds if (raw := source.field(feed)).type.is_text}
-        self._censuses = census.take(connection, source, texts, tried)
-        self._inferred = {feed.field for feed in feeds if tried and feed.column.name not in keep_text}
+        texts = {
+            mapping.field: raw.sql for mapping in mappings if (raw := source.field(mapping)).type.is_text
+        }
+        self._stats = column_stats.measure(connection, source, texts, tried)
+        self._inferred = {
+            mapping.field for mapping in mappings if tried and mapping.column.name not in keep_text
+        }
         self._fits = {number: self._fitting(number) for number in self._inferred & set(texts)}
 
-    def profile(self, feed: Feed, database: Database) -> Profile:
+    def profile(self, mapping: ColumnMapping, database: Database) -> Profile:
         def column(type_: SqlType) -> Column:
-            return Column(feed.column.name, type_.collated(database.collation))
+            return Column(mapping.column.name, type_.collated(database.collation))
 
-        raw = self._source.field(feed)
+        raw = self._source.field(mapping)
         if not raw.type.is_text:
             return Profile(column(fitting.allowed(self._sized(raw), database)))
-        found = self._censuses[feed.field]
-        if fits := self._fits.get(feed.field):
-            spelling = self._choose(feed, fits)
+        found = self._stats[mapping.field]
+        if fits := self._fits.get(mapping.field):
+            spelling = self._choose(mapping, fits)
             if type_ := fitting.value_type(spelling.kind, found.tallies[spelling]):
                 convention = spelling.convention if _depends_on_convention(found, spelling) else None
                 digits = found.tallies[spelling].whole_digits
                 return Profile(column(type_), spelling=spelling, convention=convention, whole_digits=digits)
-        note = self._why_text(feed, found) if feed.field in self._inferred and found.count else None
+        note = self._why_text(mapping, found) if mapping.field in self._inferred and found.count else None
         return Profile(column(fitting.text_type(found, database)), not found.count, note=note)
 
     def _fitting(self, field: int) -> list[Spelling]:
         """The spellings that read every value of a field."""
-        found = self._censuses[field]
+        found = self._stats[field]
         fits = [spelling for spelling, tally in found.tallies.items() if tally.count == found.count]
         return [s for s in fits if s.convention != "," or field not in self._conventions.point_fields]
 
@@ -117,11 +121,11 @@ class _Profiler:
         query = f"SELECT coalesce(max(octet_length({raw.sql})), 0) FROM {self._source.relation} AS source"
         return types.varbinary(fitting.round_length(self._connection.value(query)))
 
-    def _choose(self, feed: Feed, fits: list[Spelling]) -> Spelling:
+    def _choose(self, mapping: ColumnMapping, fits: list[Spelling]) -> Spelling:
         """One file has one way of writing, so its other fields can settle what this one leaves open."""
-        kind, tallies = fits[0].kind, self._censuses[feed.field].tallies
+        kind, tallies = fits[0].kind, self._stats[mapping.field].tallies
         usual_mark, point_fields = self._conventions.usual_mark, self._conventions.point_fields
-        if feed.field in point_fields:
+        if mapping.field in point_fields:
             return fits[0]
         others = [s for n, s in self._fits.items() if s and s[0].kind is kind and n not in point_fields]
         left = [spelling for spelling in fits if all(spelling in other for other in others)] or fits
@@ -131,21 +135,21 @@ class _Profiler:
             return first
         if usual := [s for s in left if s.convention == usual_mark and not tallies[s].respelled]:
             return usual[0]
-        x = self._source.field(feed).sql
-        value = self._first(feed, f"{first.read(x)} <> {rival.read(x)}")
+        x = self._source.field(mapping).sql
+        value = self._first(mapping, f"{first.read(x)} <> {rival.read(x)}")
         what = "number" if kind is Kind.NUMBER else "date"
         raise AmbiguousError(
-            f"{self._source.file}, column {feed.column.name}: the {what} {value} can be read in more "
+            f"{self._source.file}, column {mapping.column.name}: the {what} {value} can be read in more "
             "than one way, and no other value settles which.",
             kind,
             [spelling.convention for spelling in left if spelling.convention],
         )
 
-    def _why_text(self, feed: Feed, found: Census) -> str | None:
-        name, x = feed.column.name, self._source.field(feed).sql
+    def _why_text(self, mapping: ColumnMapping, found: ColumnStats) -> str | None:
+        name, x = mapping.column.name, self._source.field(mapping).sql
         best = max(found.tallies, key=lambda spelling: found.tallies[spelling].count)
         strays = found.count - found.tallies[best].count
-        if not strays and not self._fits[feed.field]:
+        if not strays and not self._fits[mapping.field]:
             return f"{name} is text, because some of its numbers have a decimal comma and others a point."
         if not strays:
             return f"{name} is text, because its numbers have more than {types.MAX_PRECISION} digits."
@@ -155,15 +159,15 @@ class _Profiler:
         stray = f"{best.read(x)} IS NULL AND NOT {matches(x, r'0[0-9]+')}"
         if strays * 2 > found.count:
             stray += f" AND NOT {matches(x, '[+]?[0-9 ()-]+')}"
-        if not (first := self._first(feed, stray)):
+        if not (first := self._first(mapping, stray)):
             return None
         wanted = _NOUNS[best.kind] if strays < found.count else "a plain number or date"
         extent = f"{strays:,} of {counted(found.count, 'value')}"
         return f"{name} is text, because {first} is not {wanted} ({extent})."
 
-    def _first(self, feed: Feed, condition: str) -> str | None:
+    def _first(self, mapping: ColumnMapping, condition: str) -> str | None:
         """The first value that meets `condition` and its place, in words."""
-        source, x = self._source, self._source.field(feed).sql
+        source, x = self._source, self._source.field(mapping).sql
         numbered = f'(SELECT row_number() OVER () AS "row number", * FROM {source.relation}) AS source'
         found = self._connection.rows(
             f'SELECT "row number", {x} FROM {numbered} '
@@ -176,7 +180,7 @@ class _Profiler:
         return f"{quoted(value, 40)} on {place.unit} {place.number}"
 
 
-def _depends_on_convention(found: Census, chosen: Spelling) -> bool:
+def _depends_on_convention(found: ColumnStats, chosen: Spelling) -> bool:
     tally = found.tallies[chosen]
     if chosen.kind is Kind.NUMBER:
         return bool(tally.respelled)

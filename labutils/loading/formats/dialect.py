@@ -10,7 +10,7 @@ class Widths(Enum):
     REJECT = auto()
     """A row with too many or too few fields is a bad row."""
     FORGIVE = auto()
-    """Surplus fields are dropped and missing ones are NULL, and the result says how often."""
+    """Extra fields are dropped and missing ones are NULL, and the result says how often."""
     FAIL = auto()
     """Such a row fails the load, however many bad rows are allowed."""
 

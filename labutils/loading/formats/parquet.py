@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from labutils.errors import LabError, counted, listed
-from labutils.loading.json_text import json_field
-from labutils.loading.source import NO_FAULT, Feed, Field, Place, by_number
+from labutils.loading.formats.json_text import json_field
+from labutils.loading.source import NO_FAULT, ColumnMapping, Field, Place, by_number
 from labutils.loading.wording import COPY, Wording
 from labutils.storage import types
 from labutils.storage.connection import Connection
@@ -122,31 +122,34 @@ class ParquetSource:
         self,
         connection: Connection,
         file: LakeFile,
-        feeds: Sequence[Feed],
+        mappings: Sequence[ColumnMapping],
         by_name: bool,
-        picks: bool,
+        by_field_number: bool,
         nested: bool,
         words: Wording = COPY,
     ) -> None:
-        """With `picks`, feeds choose among the columns. With `nested`, lists and maps load as JSON."""
+        """With `by_field_number`, mappings choose among the columns.
+
+        With `nested`, lists and maps load as JSON.
+        """
         self.file = file
         self.relation = read_call(file.local)
         self._words = words
         self._columns = describe(connection, file, words)
         self._names = [column.name for column in self._columns]
-        self._feeds = feeds
+        self._mappings = mappings
         self._by_name = by_name
-        self._picks = picks
+        self._by_field_number = by_field_number
         self.notes = self._notes_by_name() if by_name else self._check_positions()
-        for feed in feeds:
-            if (column := self._column_for(feed)) and column.nested and not nested:
+        for mapping in mappings:
+            if (column := self._column_for(mapping)) and column.nested and not nested:
                 message = f"{file} holds lists or maps in {column.name}."
                 raise LabError(message, hint=words.nested)
 
-    def field(self, feed: Feed) -> Field:
-        column = self._column_for(feed)
-        if column and feed.steps[1:]:
-            return json_field(column.field.sql if column.nested else "'null'", feed.steps[1:])
+    def field(self, mapping: ColumnMapping) -> Field:
+        column = self._column_for(mapping)
+        if column and mapping.steps[1:]:
+            return json_field(column.field.sql if column.nested else "'null'", mapping.steps[1:])
         return column.field if column else Field("CAST(NULL AS INTEGER)", types.NULL)
 
     def locate(self, ordinals: Collection[int]) -> dict[int, Place]:
@@ -156,8 +159,8 @@ class ParquetSource:
         if self._by_name:
             return " ".join(self.notes) if value is None and self.notes else None
         numbers = {name.lower(): number for number, name in enumerate(self._names, 1)}
-        moved = [f for f in self._feeds if numbers.get(f.column.name.lower(), f.field) != f.field]
-        if not moved or self._picks:
+        moved = [f for f in self._mappings if numbers.get(f.column.name.lower(), f.field) != f.field]
+        if not moved or self._by_field_number:
             return None
         name = moved[0].column.name
         pick = self._words.pick(name, numbers[name.lower()])
@@ -166,30 +169,30 @@ class ParquetSource:
             + (f"Give field numbers in {pick}." if pick else "Declare the columns in that order.")
         )
 
-    def _column_for(self, feed: Feed) -> ParquetColumn | None:
+    def _column_for(self, mapping: ColumnMapping) -> ParquetColumn | None:
         if self._by_name:
-            return next((column for column in self._columns if column.name == feed.steps[0]), None)
-        return self._columns[feed.field - 1]
+            return next((column for column in self._columns if column.name == mapping.steps[0]), None)
+        return self._columns[mapping.field - 1]
 
     def _check_positions(self) -> list[str]:
-        needed, found = max(feed.field for feed in self._feeds), len(self._columns)
-        if found < needed or (found > needed and not self._picks):
+        needed, found = max(mapping.field for mapping in self._mappings), len(self._columns)
+        if found < needed or (found > needed and not self._by_field_number):
             columns = f"{counted(found, 'column')} ({listed(self._names)})"
             message = f"{self.file} has {columns}, and the load takes {needed}."
-            pick = self._words.pick(self._feeds[0].column.name, 1)
+            pick = self._words.pick(self._mappings[0].column.name, 1)
             hint = f"pick the columns by number with {pick}." if pick else "declare each of them, in order."
             raise LabError(message, hint=hint)
         advice = self.advise()
         return [f"{self.file}: some values went into a column of another name. {advice}"] if advice else []
 
     def _notes_by_name(self) -> list[str]:
-        wanted = [feed.steps[0] for feed in self._feeds]
+        wanted = [mapping.steps[0] for mapping in self._mappings]
         notes = []
         if missing := [name for name in wanted if name not in self._names]:
             notes.append(
                 f"{self.file} has no column named exactly {listed(missing, 'or')}, which is therefore NULL."
             )
-        if not self._picks and (unused := [name for name in self._names if name not in wanted]):
+        if not self._by_field_number and (unused := [name for name in self._names if name not in wanted]):
             notes.append(
                 f"{self.file}: no column of the load is named exactly {listed(unused, 'or')}, "
                 "so that was left out."

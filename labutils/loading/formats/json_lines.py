@@ -4,12 +4,12 @@ import json
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from labutils.loading import staging
-from labutils.loading.dialect import Dialect
-from labutils.loading.json_text import json_field
-from labutils.loading.records import Record, records
-from labutils.loading.source import Feed, Field, Place
-from labutils.loading.text_files import text_chunks
+from labutils.loading.formats import staging
+from labutils.loading.formats.dialect import Dialect
+from labutils.loading.formats.json_text import json_field
+from labutils.loading.formats.records import Record, records
+from labutils.loading.formats.text_files import text_chunks
+from labutils.loading.source import ColumnMapping, Field, Place
 from labutils.storage.lake import LakeFile
 
 
@@ -24,8 +24,8 @@ class JsonLinesSource:
         self._dialect = dialect
         self.relation = staging.stage(map(self._checked, self._lines()), ["document", "fault"], draft)
 
-    def field(self, feed: Feed) -> Field:
-        return json_field("document", feed.steps)
+    def field(self, mapping: ColumnMapping) -> Field:
+        return json_field("document", mapping.steps)
 
     def locate(self, ordinals: Collection[int]) -> dict[int, Place]:
         return {n: line.place._replace(fields=()) for n, line in enumerate(self._lines(), 1) if n in ordinals}

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
-from labutils.loading.dialect import Dialect
-from labutils.loading.records import records
+from labutils.loading.formats.dialect import Dialect
+from labutils.loading.formats.records import records
+from labutils.loading.formats.text_files import is_gzip, open_bytes
 from labutils.loading.source import Place
-from labutils.loading.text_files import is_gzip, open_bytes
 from labutils.storage.lake import LakeFile
 from labutils.storage.progress import Reporter
 

@@ -1,6 +1,6 @@
 """The fast way in: handing a file straight to DuckDB's `read_csv`.
 
-That reader quietly mends some irregular files (it drops empty surplus fields, skips blank lines and trims
+That reader quietly fixes some irregular files (it drops empty extra fields, skips blank lines and trims
 spaces round quotes). So a file goes to it only when it is provably regular, and then both readers agree.
 """
 
@@ -13,9 +13,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from labutils.loading import lines
-from labutils.loading.dialect import Dialect
-from labutils.loading.text_files import is_gzip, open_bytes
+from labutils.loading.formats import lines
+from labutils.loading.formats.dialect import Dialect
+from labutils.loading.formats.text_files import is_gzip, open_bytes
 from labutils.storage.lake import LakeFile
 from labutils.storage.progress import Reporter
 from labutils.storage.sqltext import file_path, string

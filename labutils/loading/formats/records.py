@@ -9,9 +9,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from labutils.loading.dialect import Dialect
+from labutils.loading.formats.dialect import Dialect
+from labutils.loading.formats.text_files import line_breaks
 from labutils.loading.source import Place
-from labutils.loading.text_files import line_breaks
 
 Fields = list[str | None]
 _Piece = tuple[str, str]

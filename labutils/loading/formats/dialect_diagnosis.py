@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from labutils.errors import LabError, counted, quoted
-from labutils.loading.dialect import Dialect
-from labutils.loading.records import Fields, Record, split_fields
-from labutils.loading.source import Feed, Place
+from labutils.loading.formats.dialect import Dialect
+from labutils.loading.formats.records import Fields, Record, split_fields
+from labutils.loading.source import ColumnMapping, Place
 from labutils.storage.lake import LakeFile
 from labutils.storage.sqltext import string
 from labutils.storage.types import Family
@@ -31,11 +31,13 @@ def has_line_break(text: str, dialect: Dialect) -> bool:
 class Sample:
     """The first records of a file, as the options have read them."""
 
-    def __init__(self, file: LakeFile, dialect: Dialect, feeds: Sequence[Feed], head: list[Record]) -> None:
+    def __init__(
+        self, file: LakeFile, dialect: Dialect, mappings: Sequence[ColumnMapping], head: list[Record]
+    ) -> None:
         self._file = file
         self._dialect = dialect
         self._words = dialect.words
-        self._feeds = feeds
+        self._mappings = mappings
         self._head = head
         self._data = [record for record in head if record.row >= dialect.first_row and not record.is_blank]
         self.line_end = head[0].terminator if head else ""
@@ -43,7 +45,7 @@ class Sample:
         self.usual_width = widths.most_common(1)[0][0] if widths else 0
 
     def refuse_if_misread(self, width: int) -> None:
-        """Refuse the misreadings that spoil every row, since some of them would load without an error."""
+        """Refuse the misreadings that break every row, since some of them would load without an error."""
         if self._dialect.is_one_value or self._dialect.literal:
             return
         if self._head and not self.line_end and has_line_break(self._head[0].text, self._dialect):
@@ -121,12 +123,12 @@ class Sample:
 
     def _advise_on_header(self, last: Record) -> str:
         what = "is a header" if last.row == 1 else "and what is above it are headings"
-        mend = (
+        fix = (
             f"{'add' if self._dialect.first_row == 1 else 'write'} {self._words.first_row} = {last.row + 1}."
         )
         if self._names_the_columns(last.fields):
-            return f"line {last.line} {what}, so {mend}"
-        return f"if line {last.line} {what}, {mend}"
+            return f"line {last.line} {what}, so {fix}"
+        return f"if line {last.line} {what}, {fix}"
 
     def _header_among(self, candidates: list[Record]) -> Record | None:
         return next((r for r in candidates[:_DEEPEST_HEADER] if self._names_the_columns(r.fields)), None)
@@ -135,15 +137,15 @@ class Sample:
         """A warning, where the skipped header names a column at another position than it is loaded from."""
         header = self._header_among(self._head[: self._dialect.first_row - 1])
         names = [_squashed(field or "") for field in header.fields] if header else []
-        for feed in self._feeds:
-            name = feed.column.name
+        for mapping in self._mappings:
+            name = mapping.column.name
             positions = [at for at, found in enumerate(names, 1) if found == _squashed(name)]
-            if positions and feed.field not in positions:
+            if positions and mapping.field not in positions:
                 pick = self._words.pick(name, positions[0])
-                mend = f"Say so with {pick}" if pick else "Declare the columns in the file's order"
+                fix = f"Say so with {pick}" if pick else "Declare the columns in the file's order"
                 return (
-                    f"fields are matched by position, and {name} takes field {feed.field}, though the header "
-                    f"has it at {positions[0]}. {mend}."
+                    f"fields are matched by position, and {name} takes field {mapping.field}, though the "
+                    f"header has it at {positions[0]}. {fix}."
                 )
         return None
 
@@ -167,12 +169,12 @@ class Sample:
         if not found:
             return "inside a quoted field a quote is written twice, and the field ends at its closing quote."
         if found == self.usual_width:
-            pick = words.pick(self._feeds[0].column.name, 1)
+            pick = words.pick(self._mappings[0].column.name, 1)
             otherwise = f", or pick the fields with {pick}" if pick else ""
             return f"the file's rows have {counted(found, 'field')}. Make the table match{otherwise}."
         if found > width:
-            return f"a value that holds the separator needs quotes. Mend it, or raise {words.max_errors}."
-        return f"mend the row, or raise {words.max_errors} to skip it."
+            return f"a value that holds the separator needs quotes. Fix it, or raise {words.max_errors}."
+        return f"fix the row, or raise {words.max_errors} to skip it."
 
     def _rows_above_data(self, width: int) -> Record | None:
         """The last of the title and header rows that were read as data, if there seem to be any."""
@@ -189,9 +191,13 @@ class Sample:
 
     def _typed_values(self, fields: Fields) -> list[str]:
         """The values that are bound for number, date and time columns."""
-        typed = (f for f in self._feeds if f.column.type.is_temporal or f.column.type.is_number)
-        numeric = (feed for feed in typed if feed.column.type.family is not Family.BIT)
-        return [value for feed in numeric if feed.field <= len(fields) and (value := fields[feed.field - 1])]
+        typed = (f for f in self._mappings if f.column.type.is_temporal or f.column.type.is_number)
+        numeric = (mapping for mapping in typed if mapping.column.type.family is not Family.BIT)
+        return [
+            value
+            for mapping in numeric
+            if mapping.field <= len(fields) and (value := fields[mapping.field - 1])
+        ]
 
     def _looks_like_header(self, fields: Fields) -> bool:
         values = self._typed_values(fields)
@@ -204,7 +210,7 @@ class Sample:
         return bool(values) and all(re.fullmatch(r"[-+.:/\dTZ ]+", value) for value in values)
 
     def _names_the_columns(self, fields: Fields) -> bool:
-        names = {_squashed(feed.column.name) for feed in self._feeds}
+        names = {_squashed(mapping.column.name) for mapping in self._mappings}
         return len(names & {_squashed(field or "") for field in fields}) * 2 > len(names)
 
 

@@ -1,7 +1,7 @@
-"""The column type that fits what a census found, on a given database."""
+"""The column type that fits a field's statistics, on a given database."""
 
-from labutils.loading.census import Census, Tally
-from labutils.loading.spellings import Kind
+from labutils.loading.profiling.column_stats import ColumnStats, Tally
+from labutils.loading.profiling.spellings import Kind
 from labutils.storage import types
 from labutils.storage.entries import Database
 from labutils.storage.types import MAX, MAX_PRECISION, SqlType
@@ -12,11 +12,11 @@ _PRECISIONS = (9, 19, 28, MAX_PRECISION)
 _MICROSECONDS = 6
 
 
-def text_type(census: Census, database: Database) -> SqlType:
+def text_type(stats: ColumnStats, database: Database) -> SqlType:
     """VARCHAR wherever it can hold the text, and otherwise NVARCHAR."""
-    if census.is_ascii or "nvarchar" in database.platform.column_types_lacked:
-        return types.varchar(round_length(census.most_bytes))
-    return types.nvarchar(round_length(census.most_utf16_units))
+    if stats.is_ascii or "nvarchar" in database.platform.column_types_lacked:
+        return types.varchar(round_length(stats.most_bytes))
+    return types.nvarchar(round_length(stats.most_utf16_units))
 
 
 def round_length(size: int) -> int:

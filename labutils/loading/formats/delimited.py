@@ -7,11 +7,11 @@ from itertools import islice
 from pathlib import Path
 
 from labutils.errors import LabError, counted, quoted
-from labutils.loading import lines, misfits, patching, plain, staging
-from labutils.loading.dialect import Dialect, Widths
-from labutils.loading.records import Fields, Record, records
-from labutils.loading.source import NO_FAULT, Feed, Field, Place, UsualField
-from labutils.loading.text_files import text_chunks
+from labutils.loading.formats import dialect_diagnosis, lines, patching, plain, staging
+from labutils.loading.formats.dialect import Dialect, Widths
+from labutils.loading.formats.records import Fields, Record, records
+from labutils.loading.formats.text_files import text_chunks
+from labutils.loading.source import NO_FAULT, ColumnMapping, Field, Place, UsualField
 from labutils.storage.conversion import usual
 from labutils.storage.lake import LakeFile
 from labutils.storage.progress import Reporter
@@ -27,23 +27,23 @@ class DelimitedSource:
         self,
         file: LakeFile,
         dialect: Dialect,
-        feeds: Sequence[Feed],
-        picks: bool,
+        mappings: Sequence[ColumnMapping],
+        by_field_number: bool,
         draft: Path,
         progress: Reporter,
     ) -> None:
         """Get `file` ready for DuckDB, rewriting it at `draft` if that is needed.
 
-        With `picks`, the feeds choose their fields by number, so the file may well have others.
+        With `by_field_number`, the mappings choose their fields by number, so the file may well have others.
         """
         self.file = file
         self._dialect = dialect
-        self._feeds = feeds
-        self._needed = max(feed.field for feed in feeds)
+        self._mappings = mappings
+        self._needed = max(mapping.field for mapping in mappings)
         head = first_records(file, dialect)
-        self._sample = misfits.Sample(file, dialect, feeds, head)
+        self._sample = dialect_diagnosis.Sample(file, dialect, mappings, head)
         self._sample.refuse_if_misread(self._needed)
-        self._width = max(self._needed, self._sample.usual_width) if picks else self._needed
+        self._width = max(self._needed, self._sample.usual_width) if by_field_number else self._needed
         self.notes = self._sample.notes()
         self.line_end = self._sample.line_end
         self._progress = progress
@@ -53,10 +53,10 @@ class DelimitedSource:
         with self._progress.step(f"Reading {file}"):
             self.relation, self.fault = self._as_it_is(head) or self._patched(draft) or self._rewritten(draft)
 
-    def field(self, feed: Feed) -> Field:
-        proven = self._spellings.get(feed.field)
-        kind = UsualField if proven and proven == usual.pattern(feed.column.type) else Field
-        return kind(f"f{feed.field}", varchar())
+    def field(self, mapping: ColumnMapping) -> Field:
+        proven = self._spellings.get(mapping.field)
+        kind = UsualField if proven and proven == usual.pattern(mapping.column.type) else Field
+        return kind(f"f{mapping.field}", varchar())
 
     def locate(self, ordinals: Collection[int]) -> dict[int, Place]:
         if self._passed_over is not None:
@@ -94,11 +94,11 @@ class DelimitedSource:
         if self._dialect.null_rows:
             return NO_FAULT
         every_field = ", ".join(f"f{n}" for n in range(1, self._width + 1))
-        return f"CASE WHEN coalesce({every_field}) IS NULL THEN '{misfits.ONLY_SEPARATORS}' END"
+        return f"CASE WHEN coalesce({every_field}) IS NULL THEN '{dialect_diagnosis.ONLY_SEPARATORS}' END"
 
     def _as_it_is(self, head: list[Record]) -> _Reader | None:
         dialect = self._dialect
-        spellings = _likely_spellings(self._feeds, head[dialect.first_row - 1 :])
+        spellings = _likely_spellings(self._mappings, head[dialect.first_row - 1 :])
         found = plain.prove(self.file, dialect, self.line_end, self._width, spellings, self._progress)
         if found is None:
             return None
@@ -140,7 +140,7 @@ class DelimitedSource:
         if not fault and len(fields) != self._width and self._dialect.widths is Widths.FAIL:
             raise self._miscounted(record)
         if not (fault or self._dialect.null_rows) and 1 < len(fields) == fields.count(None):
-            fault = misfits.ONLY_SEPARATORS
+            fault = dialect_diagnosis.ONLY_SEPARATORS
         if not fault and len(fields) != self._width:
             fault = self._wrong_width(record, tally)
         if fault:
@@ -154,41 +154,41 @@ class DelimitedSource:
         return LabError(
             f"{self.file}, line {record.line}: {quoted(record.text)} {self._width_fault(record)}, "
             "and MATCH_COLUMN_COUNT is on.",
-            hint="mend the row or the table. MAXERRORS does not skip such a row.",
+            hint="fix the row or the table. MAXERRORS does not skip such a row.",
         )
 
     def _wrong_width(self, record: Record, tally: Counter[str]) -> str | None:
         found = len(record.fields)
-        # Dropping the surplus of rows that were run together would lose whole rows.
-        run_together = found > self._width and misfits.has_line_break(record.text, self._dialect)
+        # Dropping the extra of rows that were run together would lose whole rows.
+        run_together = found > self._width and dialect_diagnosis.has_line_break(record.text, self._dialect)
         if self._dialect.widths is Widths.REJECT or run_together:
             return self._width_fault(record)
         if found > self._width:
             tally["long"] += 1
-            tally["surplus"] += found - self._width
+            tally["extra"] += found - self._width
         elif found < self._needed:
             tally["short"] += 1
         return None
 
     def _tally_notes(self, tally: Counter[str]) -> list[str]:
         strict = "MATCH_COLUMN_COUNT = 'ON' makes that an error."
-        surplus = counted(tally["surplus"], "surplus field")
+        extra = counted(tally["extra"], "extra field")
         notes = {
             "blank": f"skipped {counted(tally['blank'], 'empty line')}.",
-            "long": f"dropped {surplus} from {counted(tally['long'], 'row')}. {strict}",
+            "long": f"dropped {extra} from {counted(tally['long'], 'row')}. {strict}",
             "short": f"loaded NULL for the missing fields of {counted(tally['short'], 'row')}. {strict}",
         }
         return [f"{self.file}: {note}" for kind, note in notes.items() if tally[kind]]
 
 
-def _likely_spellings(feeds: Sequence[Feed], head: list[Record]) -> dict[int, str]:
+def _likely_spellings(mappings: Sequence[ColumnMapping], head: list[Record]) -> dict[int, str]:
     """The usual spelling of each field whose first values all keep to it."""
     likely = {}
-    for feed in feeds:
-        values = (record.fields[feed.field - 1] for record in head if feed.field <= len(record.fields))
-        pattern = usual.pattern(feed.column.type)
+    for mapping in mappings:
+        values = (record.fields[mapping.field - 1] for record in head if mapping.field <= len(record.fields))
+        pattern = usual.pattern(mapping.column.type)
         if pattern and all(value is None or re.fullmatch(pattern, value, re.ASCII) for value in values):
-            likely[feed.field] = pattern
+            likely[mapping.field] = pattern
     return likely
 
 

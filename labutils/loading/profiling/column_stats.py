@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
+from labutils.loading.profiling.spellings import DATE_LIKE, NUMBER_LIKE, Kind, Spelling, matches
 from labutils.loading.source import Source
-from labutils.loading.spellings import DATE_LIKE, NUMBER_LIKE, Kind, Spelling, matches
 from labutils.storage import types
 from labutils.storage.connection import Connection
 from labutils.storage.conversion.text import size_sql
@@ -29,7 +29,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Census:
+class ColumnStats:
     """The values of one field, not counting NULL."""
 
     count: int = 0
@@ -50,10 +50,10 @@ _TEXT_MEASURES = (
 )
 
 
-def take(
+def measure(
     connection: Connection, source: Source, fields: Mapping[int, str], spellings: Sequence[Spelling]
-) -> dict[int, Census]:
-    """A census of each of `fields`, which are SQL for text. Each distinct value is read only once."""
+) -> dict[int, ColumnStats]:
+    """The statistics of each of `fields`, which are SQL for text. Each distinct value is read only once."""
     if not fields:
         return {}
     measures = [_measures(spelling.kind, f"read{n}") for n, spelling in enumerate(spellings)]
@@ -70,7 +70,7 @@ def take(
         SELECT number, {", ".join([*_TEXT_MEASURES, *(sql for m in measures for sql in m.values())])}
         FROM readings GROUP BY number
     """)
-    censuses = dict.fromkeys(fields, Census())
+    measured_fields = dict.fromkeys(fields, ColumnStats())
     for number, *row in found:
         values = iter(row)
         count, most_bytes, most_units, is_ascii, near_misses = islice(values, len(_TEXT_MEASURES))
@@ -78,8 +78,8 @@ def take(
         for spelling, names in zip(spellings, measures, strict=True):
             measured = zip(names, islice(values, len(names)), strict=True)
             tallies[spelling] = Tally(**{name: value for name, value in measured if value is not None})
-        censuses[number] = Census(count, most_bytes, most_units, is_ascii, near_misses, tallies)
-    return censuses
+        measured_fields[number] = ColumnStats(count, most_bytes, most_units, is_ascii, near_misses, tallies)
+    return measured_fields
 
 
 def _measures(kind: Kind, read: str) -> dict[str, str]:

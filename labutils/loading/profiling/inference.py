@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Sequence
 
-from labutils.loading import fitting, parquet
+from labutils.loading.formats import parquet
 from labutils.loading.in_place import Opened
-from labutils.loading.profile import Conventions, profile
-from labutils.loading.source import NO_FAULT, Feed, Field, Place, by_number
+from labutils.loading.profiling import fitting
+from labutils.loading.profiling.profile import Conventions, profile
+from labutils.loading.source import NO_FAULT, ColumnMapping, Field, Place, by_number
 from labutils.loading.wording import Wording
 from labutils.storage import types
 from labutils.storage.connection import Connection
@@ -18,14 +19,14 @@ from labutils.storage.store import Store
 def of_text(
     connection: Connection, opened: Sequence[Opened], database: Database, keep_text: Collection[str] = ()
 ) -> list[Column]:
-    """From every value of every file. Each file's feeds are for the same columns, as text."""
-    feeds = [Feed(feed.column, n) for n, feed in enumerate(opened[0][1], 1)]
+    """From every value of every file. Each file's mappings are for the same columns, as text."""
+    mappings = [ColumnMapping(mapping.column, n) for n, mapping in enumerate(opened[0][1], 1)]
     source, columns = _Together(opened), []
-    found = profile(connection, source, feeds, database, Conventions(date_orders=("ymd",)), keep_text)
-    for feed, column in zip(feeds, (each.column for each in found), strict=True):
+    found = profile(connection, source, mappings, database, Conventions(date_orders=("ymd",)), keep_text)
+    for mapping, column in zip(mappings, (each.column for each in found), strict=True):
         type_ = types.BIGINT if column.type == types.INT else column.type
         # 03/05/2024 could be either of two days, so only ISO dates are taken for dates.
-        others = f"FROM {source.relation} WHERE NOT regexp_matches(f{feed.field}, '{ISO_START}') LIMIT 1"
+        others = f"FROM {source.relation} WHERE NOT regexp_matches(f{mapping.field}, '{ISO_START}') LIMIT 1"
         if type_.is_temporal and connection.rows(others):
             type_ = types.varchar(8000)
         columns.append(_column(column.name, type_, database))
@@ -53,13 +54,13 @@ class _Together:
         self.file = opened[0][0].file
         self.notes: list[str] = []
         parts = []
-        for source, feeds in opened:
-            cells = ", ".join(f"{source.field(feed).sql} AS f{n}" for n, feed in enumerate(feeds, 1))
+        for source, mappings in opened:
+            cells = ", ".join(f"{source.field(mapping).sql} AS f{n}" for n, mapping in enumerate(mappings, 1))
             parts.append(f"SELECT {cells} FROM {source.relation} AS source WHERE {source.fault} IS NULL")
         self.relation = f"({' UNION ALL '.join(parts)})"
 
-    def field(self, feed: Feed) -> Field:
-        return Field(f"f{feed.field}", types.varchar())
+    def field(self, mapping: ColumnMapping) -> Field:
+        return Field(f"f{mapping.field}", types.varchar())
 
     def locate(self, ordinals: Collection[int]) -> dict[int, Place]:
         return by_number(ordinals)

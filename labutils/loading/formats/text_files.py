@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from labutils.errors import LabError, quoted
-from labutils.loading.dialect import Dialect
+from labutils.loading.formats.dialect import Dialect
 from labutils.storage.lake import LakeFile
 
 PARQUET_START, GZIP_START = b"PAR1\x15", b"\x1f\x8b"

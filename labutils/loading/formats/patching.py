@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from labutils.loading import lines, plain
-from labutils.loading.dialect import Dialect
-from labutils.loading.records import UNCLOSED_QUOTE, Fields, Record, records
+from labutils.loading.formats import lines, plain
+from labutils.loading.formats.dialect import Dialect
+from labutils.loading.formats.records import UNCLOSED_QUOTE, Fields, Record, records
 from labutils.storage.lake import LakeFile
 from labutils.storage.progress import Reporter
 
