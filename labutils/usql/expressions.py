@@ -9,7 +9,7 @@ from labutils.errors import LabError, Unsupported, did_you_mean, listed
 from labutils.storage import types
 from labutils.storage.conversion.convert import convert
 from labutils.storage.conversion.rules import Rules
-from labutils.usql import csharp, operators
+from labutils.usql import csharp, operators, slips
 from labutils.usql.csharp import BOOL, DATETIME, INT, STRING, Type, Value
 from labutils.usql.literals import literal
 from labutils.usql.parser import Node, at_line, line_of, name_of, parts
@@ -81,10 +81,16 @@ class Binder:
         candidates = [column for column in self._columns if alias in (None, column.alias)]
         found = [column for column in candidates if column.name == name]
         if not found:
-            raise unknown("column", name, [column.name for column in candidates])
+            raise slips.misspelled_literal(name) or self._no_column(name, candidates)
         if len(found) > 1:
             raise LabError(f"more than one rowset has a column {name}.", hint="put an alias before it.")
         return self.use(found[0])
+
+    def _no_column(self, name: str, candidates: list[Visible]) -> LabError:
+        if self._columns:
+            return unknown("column", name, [column.name for column in candidates])
+        hint = f"did you mean @{name}?" if f"@{name}" in self._variables else f'write a string as "{name}".'
+        return LabError(f"{name} is not a value.", hint=hint)
 
     def _member(self, owner: Node | Token, name: Token) -> Value:
         if isinstance(owner, Token) and any(column.alias == name_of(owner) for column in self._columns):

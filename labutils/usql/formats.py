@@ -8,6 +8,7 @@ from typing import Any
 from lark import Token
 
 from labutils.errors import LabError, Unsupported, quoted
+from labutils.usql import slips
 from labutils.usql.csharp import BOOL, INT, STRING, Type
 from labutils.usql.expressions import unknown
 from labutils.usql.parser import Node, name_of, parts
@@ -31,6 +32,11 @@ _SHARED = {
 PARAMETERS = {
     "Extractors": _SHARED | {"silent": ("silent", BOOL), "skipFirstNRows": ("skipped_rows", INT)},
     "Outputters": _SHARED | {"outputHeader": ("header", BOOL), "dateTimeFormat": ("date_format", STRING)},
+}
+_EXAMPLES = {BOOL: "true or false", INT: "a whole number"}
+_HEADERS = {
+    "Extractors": "skip a header with skipFirstNRows: 1.",
+    "Outputters": "write a header with outputHeader: true.",
 }
 _DATE_CODES = {"yyyy": "%Y", "MM": "%m", "dd": "%d", "HH": "%H", "mm": "%M", "ss": "%S", "fff": "%g"}
 
@@ -61,7 +67,7 @@ def read(using: Node, family: str, evaluate: Evaluate) -> Format:
     settings: dict[str, Any] = {"delimiter": _DELIMITERS[kind]}
     for name, node in _by_name(arguments, family, kind).items():
         field, type_ = PARAMETERS[family][name]
-        value: Any = _is_utf16(node, family) if name == "encoding" else evaluate(node, type_, name)
+        value: Any = _is_utf16(node, family) if name == "encoding" else _value(node, type_, name, evaluate)
         if value is not None and not field:
             raise Unsupported(f"the parameter {name}")
         if value is not None:
@@ -72,11 +78,14 @@ def read(using: Node, family: str, evaluate: Evaluate) -> Format:
 def _by_name(arguments: list[Node], family: str, kind: str) -> dict[str, Node]:
     found: dict[str, Node] = {}
     for label, node in map(parts, arguments):
+        if label is None and (meant := next(node.scan_values(PARAMETERS[family].__contains__), None)):
+            hint = f"write {meant}: and then its value."
+            raise LabError("a parameter's name is followed by a colon.", hint=hint)
         if label is None and (found or kind != "Text"):
             raise Unsupported("this parameter without its name", "name it, as in quoting: false.")
         name = str(label or "delimiter")
         if name not in PARAMETERS[family]:
-            raise unknown(f"parameter of {family}", name, list(PARAMETERS[family]))
+            raise _no_parameter(name, family)
         if name == "delimiter" and kind != "Text":
             raise LabError(f"{family}.{kind} has a fixed delimiter.", hint=f"use {family}.Text.")
         if name == "delimiter" and node.data == "literal" and parts(node)[0].type == "STRING":
@@ -89,10 +98,32 @@ def _by_name(arguments: list[Node], family: str, kind: str) -> dict[str, Node]:
     return found
 
 
+def _no_parameter(name: str, family: str) -> LabError:
+    error = unknown(f"parameter of {family}", name, list(PARAMETERS[family]))
+    if re.search("(?i)header|first_?n?row", name) and name.lower() not in map(str.lower, PARAMETERS[family]):
+        error.hint = _HEADERS[family]
+    elif other := next((other for other in PARAMETERS if name in PARAMETERS[other]), None):
+        error.hint = f"only {other} have it."
+    return error
+
+
+def _value(node: Node, type_: Type, name: str, evaluate: Evaluate) -> Any:
+    try:
+        return evaluate(node, type_, name)
+    except LabError as error:
+        is_word = node.data == "reference" and not slips.misspelled_literal(parts(node)[0])
+        if type_ in _EXAMPLES and (is_word or node.data == "literal"):
+            error.hint = f"write {_EXAMPLES[type_]} with no quotes."
+        raise
+
+
 def _is_utf16(node: Node, family: str) -> bool:
     tokens = node.scan_values(lambda value: isinstance(value, Token))
     written = ".".join(map(name_of, tokens)).removeprefix("System.Text.")
     known = ["Encoding.UTF8", *["Encoding.Unicode"] * (family == "Extractors")]
+    word = re.sub(r"\W", "", written.rpartition(".")[2]).lower()
+    if written not in known and (meant := next((k for k in known if k.lower() == f"encoding.{word}"), None)):
+        raise LabError(f"{written} is not how C# names an encoding.", hint=f"write {meant}, with no quotes.")
     if written not in known:
         raise Unsupported(f"{written} in {family}", f"use {' or '.join(known)}.")
     return written == "Encoding.Unicode"

@@ -1,6 +1,5 @@
-"""Parsing a script with grammar.lark, and saying what is wrong with one that does not parse."""
+"""Parsing a script with grammar.lark, and refusing what is not built."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -9,14 +8,14 @@ from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
-from labutils.errors import LabError, Unsupported, listed, quoted
+from labutils.errors import LabError, Unsupported
+from labutils.usql import slips
 
 Node = Tree[Any]
 
 LONGEST_SCRIPT = 1_000_000
 DEEPEST_NESTING = 100
 
-_CURLY_QUOTES = re.compile("[\u2018-\u201f]")
 _STATIC_MEMBERS = ("string.", "bool.", "short.", "int.", "long.", "float.", "double.", "DateTime.")
 _STATIC_BUILT = ("DateTime.Parse", "int.Parse", "string.IsNullOrEmpty")
 _NEVER = ("UPDATE", "DELETE", "MERGE")
@@ -59,7 +58,7 @@ def parse(script: str) -> list[Node]:
     try:
         tree = _parser().parse(script)
     except UnexpectedToken as error:
-        raise _misplaced(error, words) from None
+        raise slips.misplaced(_stop(error, words), _keywords()) from None
     _limit_nesting(tree)
     statements: list[Any] = tree.children
     return statements
@@ -69,7 +68,7 @@ def tokenize(script: str) -> list[Token]:
     try:
         return list(_parser().lex(script))
     except UnexpectedCharacters as error:
-        raise _stray(error.char, script.split("\n")[error.line - 1], error.line) from None
+        raise slips.stray(error.char, script.split("\n")[error.line - 1], error.line) from None
 
 
 def name_of(token: Token) -> str:
@@ -141,59 +140,11 @@ def _limit_nesting(tree: Node) -> None:
         raise LabError(message, hint="break it into several rowsets.", line=line_of(level[0]))
 
 
-def _stray(first: str, text_of_line: str, line: int) -> LabError:
-    # A string that a curly quote should have closed leaves a straight one over.
-    if curly := _CURLY_QUOTES.search(text_of_line if first in "\"'" else first):
-        return LabError(
-            f"{curly[0]} is a curly quote, as web pages and word processors write them.",
-            hint="""retype each one as a straight quote: " round a string, and ' round one character.""",
-            line=line,
-        )
-    if first == "'":
-        return LabError(
-            "single quotes hold exactly one character.", hint='write a string as "text".', line=line
-        )
-    if first == '"':
-        return LabError("a string is not closed on its line.", hint='end it with ".', line=line)
-    return LabError(f"the character {quoted(first)} has no meaning here.", line=line)
-
-
-def _misplaced(error: UnexpectedToken, words: list[Token]) -> LabError:
+def _stop(error: UnexpectedToken, words: list[Token]) -> slips.Stop:
     token, ended = error.token, error.token.type == "$END"
     before = [word for word in words if ended or (word.start_pos or 0) < (token.start_pos or 0)]
-    previous = before[-1] if before else token
-    expected = sorted(map(_spelled, error.accepts or error.expected))
-    for word in (token, previous):
-        if word.type == "NAME" and (keyword := _keywords().get(word.lower())):
-            message = f"U-SQL is case-sensitive, so {word} is not the keyword {keyword}."
-            return LabError(message, hint=f"write {keyword}.", line=word.line)
-    message, hint = _known_slip(token, previous, expected) or (
-        "the script ends too soon." if ended else f"{quoted(token)} cannot come here.",
-        f"expected {listed(expected, 'or', most=8)}.",
-    )
-    return LabError(message, hint=hint, line=token.line)
-
-
-def _known_slip(token: Token, previous: Token, expected: list[str]) -> tuple[str, str] | None:
-    """The habits that people bring from SQL."""
-    if token == "=" and "==" in expected:
-        return "expressions are C#, in which = does not compare.", "write ==."
-    if (previous, token) == ("<", ">"):
-        return "expressions are C#, which has no <>.", "write !=."
-    if token == "NULL":
-        return "expressions are C#, which spells it null.", "write null."
-    if token == "SELECT" and previous in (";", "SELECT"):
-        return "a SELECT cannot stand alone.", "name its rows, as in @rows = SELECT ...; and OUTPUT them."
-    if previous == "TOP":
-        return "U-SQL has no TOP.", "end the query with ORDER BY ... FETCH 5 ROWS."
-    if token.type == "NAME" and "double" in expected:
-        hint = "the C# types here are string, bool, short, int, long, float, double and DateTime."
-        return f"{token} is not a type that this workbook's U-SQL has.", hint
-    if token.type == "NAME" and "AS" in expected:
-        return f"{quoted(token)} cannot come here.", f"if it is an alias, write AS {token}."
-    if ";" in expected and (token.type == "$END" or token.line != previous.line):
-        return f"the statement does not end after {quoted(previous)}.", "end each statement with a semicolon."
-    return None
+    start = max((at + 1 for at, word in enumerate(before) if word == ";"), default=0)
+    return slips.Stop(token, before[start:], sorted(map(_spelled, error.accepts or error.expected)))
 
 
 def _spelled(terminal: str) -> str:
