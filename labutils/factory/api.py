@@ -55,6 +55,19 @@ class Factory:
         self._given |= {(resource.kind, resource.name.lower()): resource for resource in resources}
         return resources
 
+    @contextmanager
+    def defining(self, definitions: str | Mapping[str, Any] | list[Any]) -> Iterator[list[Resource]]:
+        """Define and validate resources. If they or the block are refused, the earlier ones come back."""
+        earlier = dict(self._given)
+        try:
+            resources = self.define(definitions)
+            for resource in resources:
+                self.validate(resource.name, resource.kind)
+            yield resources
+        except LabError:
+            self._given = earlier
+            raise
+
     def resources(self, kind: str | None = None) -> list[Resource]:
         found, kinds = self._library(), _KINDS if kind is None else [_known(kind)]
         return [resource for each in kinds for resource in found.all(each)]

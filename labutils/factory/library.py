@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from labutils.errors import LabError, did_you_mean, listed
+from labutils.factory import json_slips
 from labutils.factory.definitions.base import Where
 
 KINDS = {
@@ -118,18 +119,16 @@ def _from_file(kind: str, path: Path) -> Resource:
 def _decoded(content: str | bytes, file: str) -> Any:
     too_deep = LabError(f"{file} is nested more than {DEEPEST_JSON} deep.")
     try:
-        decoded = json.loads(content.removeprefix("\ufeff") if isinstance(content, str) else content)
+        text = content if isinstance(content, str) else content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError:
+        raise LabError(f"{file} is not text in UTF-8.", hint="save it again as UTF-8.") from None
+    text = text.removeprefix("\ufeff")
+    try:
+        decoded = json.loads(text)
         json.dumps(decoded, ensure_ascii=False, allow_nan=False).encode()
-    except json.JSONDecodeError as error:
-        hint = "look for a missing or surplus comma, and use straight double quotes."
-        if error.doc.startswith(("True", "False", "None"), error.pos):
-            hint = "JSON writes true, false and null, in small letters."
-        place = f"{file}, line {error.lineno}, column {error.colno}"
-        raise LabError(f"{place}: this is not JSON ({error.msg}).", hint=hint) from None
     except ValueError:
-        raise LabError(
-            f"{file} is not JSON in UTF-8, or holds a number or character that is not valid."
-        ) from None
+        invalid = LabError(f"{file} holds a number or a character that is not valid.")
+        raise json_slips.explain(text, file) or invalid from None
     except RecursionError:
         raise too_deep from None
     if is_too_deep(decoded):

@@ -44,22 +44,20 @@ class PipelineMagics(ScriptMagics):
         self.run_cell(cell, parse_argstring(self.pipeline, line))
 
     def run_script(self, script: str, options: Namespace, max_rows: int | None) -> Result:
-        factory, result = self._factory(), Result()
-        resources = factory.define(script)
-        for resource in resources:
-            factory.validate(resource.name, resource.kind)
-            result.outputs.append(f"Defined the {KINDS[resource.kind]} {resource.name}.")
-        pipelines = [resource.name for resource in resources if resource.kind == "pipeline"]
-        if (options.run or options.graph) and not pipelines:
-            hint = "take --run and --graph off the first line."
-            raise LabError("the cell has no pipeline to run or draw.", hint=hint)
-        if options.run:
-            run = factory.run(pipelines[-1])
+        factory = self._factory()
+        with factory.defining(script) as resources:
+            pipelines = [resource.name for resource in resources if resource.kind == "pipeline"]
+            if (options.run or options.graph) and not pipelines:
+                hint = "take --run and --graph off the first line."
+                raise LabError("the cell has no pipeline to run or draw.", hint=hint)
+            run = factory.run(pipelines[-1]) if options.run else None
+        result = Result([f"Defined the {KINDS[resource.kind]} {resource.name}." for resource in resources])
+        if run:
             display(run_box(run))
         elif resources:
             print("\n".join(result.messages))
         if options.graph:
-            display(run.graph() if options.run else factory.graph(pipelines[-1]))
+            display(run.graph() if run else factory.graph(pipelines[-1]))
         return result
 
     def _factory(self) -> Factory:

@@ -75,7 +75,7 @@ def test_an_exported_factory_runs(ws, exported):
 
 
 def test_a_broken_file_fails_only_the_run_that_uses_it(ws, exported):
-    with pytest.raises(LabError, match=r"pipeline/Broken.json, line 2, column 9"):
+    with pytest.raises(LabError, match=r"pipeline/Broken.json, line 2, column 7"):
         Factory(ws, exported).run("Broken")
 
 

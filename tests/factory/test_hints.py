@@ -3,11 +3,6 @@ import pytest
 from labutils import Factory, LabError
 
 
-def test_pythons_true_is_told_from_jsons(synapse):
-    with pytest.raises(LabError, match="JSON writes true"):
-        Factory(synapse).define('{"name": "a", "properties": {"x": True}}')
-
-
 def test_a_bad_item_of_a_list_is_named_by_its_property(synapse):
     recurrence = {
         "frequency": "Week",

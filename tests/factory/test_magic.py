@@ -27,7 +27,7 @@ def test_a_cell_defines_and_runs(shell, b):
 
 
 def test_an_error_gives_the_editors_line(shell):
-    with pytest.raises(LabError, match="line 3, column 1"):
+    with pytest.raises(LabError, match="line 2, column 13"):
         shell.run_cell_magic("pipeline", "", '{"name": "P",\n}')
 
 
@@ -37,3 +37,22 @@ def test_fails_expects_a_refusal(shell, b):
     assert "meant to fail" in shown.outputs[0].data["text/plain"]
     with pytest.raises(LabError, match="marked --fails"):
         shell.run_cell_magic("pipeline", "--fails", json.dumps(b.pipeline(b.bad("x"))))
+
+
+@pytest.mark.parametrize(
+    ("options", "broken"),
+    [
+        ("", lambda b: b.pipeline(b.activity("Wait", "W", waitTime=1))),
+        ("", lambda b: [b.pipeline(b.bad("New")), b.table("T", "dbo.t", service="Missing")]),
+        ("--run", lambda b: b.pipeline(b.bad("New"), parameters={"day": {"type": "String"}})),
+        ("", lambda b: [b.pipeline(b.bad("New")), {"name": "No properties"}]),
+    ],
+)
+def test_a_refused_cell_leaves_the_working_resources(shell, b, options, broken):
+    with capture_output():
+        shell.run_cell_magic("pipeline", "", json.dumps(b.pipeline(b.ok("Old"))))
+    with pytest.raises(LabError):
+        shell.run_cell_magic("pipeline", options, json.dumps(broken(b)))
+    factory = shell.user_ns["factory"]
+    assert [resource.name for resource in factory.resources()] == ["P"]
+    assert [activity.name for activity in factory.run("P").activities] == ["Old"]
