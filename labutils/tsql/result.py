@@ -42,11 +42,13 @@ class ResultSet:
     def df(self) -> "pd.DataFrame":
         import pandas as pd  # slow to import, and many scripts never ask for it
 
+        from labutils.tsql.decimal_array import DecimalDtype
+
         def exact(type_: pa.DataType) -> Any:
             # Left to itself, pandas turns a column of integers into floats when one is NULL.
             if pa.types.is_integer(type_):
                 return pd.Int64Dtype()
-            return pd.ArrowDtype(type_) if pa.types.is_decimal(type_) else None
+            return DecimalDtype() if pa.types.is_decimal(type_) else None
 
         frame: pd.DataFrame = self._table.to_pandas(types_mapper=exact, date_as_object=False)
         return frame.set_axis(self.columns, axis="columns")
