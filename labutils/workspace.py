@@ -4,13 +4,14 @@ import weakref
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
+from numbers import Integral
 from os import PathLike
-from pathlib import Path
+from types import NoneType
 from typing import Self
 from uuid import UUID, uuid4
 
 from labutils.errors import LabError
-from labutils.storage import databases
+from labutils.storage import arguments, databases
 from labutils.storage.entries import MASTER, Database
 from labutils.storage.owners_lake import OwnersLake
 from labutils.storage.platforms import Feature, platform_named
@@ -45,8 +46,10 @@ class Workspace:
         ids: Callable[[], UUID] = uuid4,
         memory_limit: str | None = None,
     ) -> None:
-        chosen = platform_named(platform or "synapse")
-        self.folder = Path(folder).expanduser().resolve()
+        chosen = platform_named("synapse" if platform is None else platform)
+        arguments.require("clock", clock, Callable, "a function that returns a datetime")
+        arguments.require("ids", ids, Callable, "a function that returns a UUID")
+        self.folder = arguments.local_path("folder", folder).resolve()
         self.store = store = Store(self.folder, clock, ids, memory_limit)
         self._close = weakref.finalize(self, store.close)
         if store.is_new:
@@ -70,6 +73,10 @@ class Workspace:
         `max_rows` keeps only the first rows of each result set, though the query still runs to its end.
         `on_output` is given each message and result set as it comes.
         """
+        arguments.text("script", script, '"SELECT 1". Read a file with Path(...).read_text()')
+        if max_rows is not None and (not isinstance(max_rows, Integral) or max_rows < 0):
+            raise arguments.refusal("max_rows", max_rows, "a whole number from 0 up, or None for all rows")
+        arguments.require("on_output", on_output, (Callable, NoneType), "a function, such as print")
         result = Result()
 
         def emit(output: Output) -> None:
@@ -83,18 +90,20 @@ class Workspace:
 
     def watch(self, on_progress: Callable[[Progress], None] | None) -> None:
         """Have a function called, many times a second, while any work goes on. None stops that."""
+        arguments.require("on_progress", on_progress, (Callable, NoneType), "a function, such as print")
         self.store.connection.progress.watcher = on_progress
 
     def create_database(self, name: str, platform: str | None = None) -> None:
         """Add a database, on the current database's platform unless another is given."""
+        arguments.text("name", name, '"shop"')
         with self.session.writing():
             databases.create(
-                self.store, name, platform_named(platform) if platform else self.session.platform
+                self.store, name, self.session.platform if platform is None else platform_named(platform)
             )
 
     def pause(self, database: str = FIRST_DATABASE) -> None:
         """Pause a dedicated pool. It keeps its data, and rolls back any open transaction."""
-        databases.named(self.store, database).platform.require(Feature.PAUSE)
+        self._database(database).platform.require(Feature.PAUSE)
         transactions.abandon(self.session)
         self._set_paused(database, True)
 
@@ -105,9 +114,12 @@ class Workspace:
         """Let go of the folder. An open transaction is rolled back."""
         self._close()
 
+    def _database(self, name: str) -> Database:
+        return databases.named(self.store, arguments.text("database", name, f'"{FIRST_DATABASE}"'))
+
     def _set_paused(self, name: str, paused: bool) -> None:
         with self.session.writing():
-            self.store.catalog.put(replace(databases.named(self.store, name), paused=paused))
+            self.store.catalog.put(replace(self._database(name), paused=paused))
 
     def __enter__(self) -> Self:
         return self

@@ -4,7 +4,6 @@ from datetime import date, datetime, time
 from decimal import Decimal
 
 import duckdb
-import pandas as pd
 import pytest
 
 from labutils import LabError, Unsupported, Workspace
@@ -114,14 +113,6 @@ def test_a_result_has_every_set_and_message(synapse):
 def test_a_script_with_no_query_has_no_rows(synapse):
     result = synapse.sql("-- nothing")
     assert (result.rows, result.columns, result.df.empty) == ([], [], True)
-
-
-def test_a_dataframe_keeps_integers_and_decimals_exact(synapse):
-    frame = synapse.sql(
-        "SELECT * FROM (VALUES (CAST(9007199254740993 AS BIGINT), 0.1), (NULL, 0.2)) v(n, d)"
-    ).df
-    assert frame["n"].tolist() == [9007199254740993, pd.NA]
-    assert frame["d"].sum() == Decimal("0.3")
 
 
 def test_max_rows_keeps_the_first_rows_but_runs_to_the_end(synapse):

@@ -7,7 +7,7 @@ import hashlib
 import hmac
 from base64 import b64encode
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from urllib.parse import parse_qsl, urlencode
 
 from labutils.errors import LabError, listed
@@ -77,12 +77,11 @@ def issue_sas(store: Store, container: str, permissions: str, expiry: datetime) 
         raise LabError(
             f"{permissions!r} is not a set of permissions.", hint=f"combine the letters {letters}."
         )
-    in_utc = expiry.astimezone(UTC) if expiry.tzinfo else expiry
     terms = {
         "sv": "2022-11-02",
         "sr": "c",
         "sp": "".join(letter for letter in PERMISSIONS if letter in permissions),
-        "se": in_utc.strftime(_TIME_FORMAT),
+        "se": expiry.strftime(_TIME_FORMAT),
     }
     return urlencode({**terms, "sig": _sign(account(store), container, terms)}, safe=":")
 

@@ -1,14 +1,16 @@
 """`ws.lake`: the lake as its owner sees it from Python, with no need of a credential."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from os import PathLike
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from labutils.errors import LabError
-from labutils.storage import access, roles
+from labutils.storage import access, arguments, roles
 from labutils.storage.lake import LakeFile
 from labutils.storage.locations import Location, parse_path
 from labutils.storage.store import Store
+
+LakePath = str | PurePath
 
 
 class OwnersLake:
@@ -18,41 +20,49 @@ class OwnersLake:
         self._store = store
         self._lake = store.lake
 
-    def upload(self, local: str | PathLike[str], path: str) -> None:
+    def upload(self, local: str | PathLike[str], path: LakePath) -> None:
         """Copy a file to `path`, or the files of a folder to below it. A file already there is replaced."""
-        source, location = Path(local).expanduser(), parse_path(path)
-        if not source.exists():
-            raise LabError(f"there is no file or folder at {source}.")
+        source, location = arguments.local_path("local", local), _location(path)
+        try:
+            source.stat()
+        except (FileNotFoundError, UnicodeError):
+            raise LabError(f"there is no file or folder at {source}.") from None
+        except OSError as error:
+            raise LabError(f"{source} cannot be read: {error.strerror}.") from None
         if source.is_dir():
             for file in sorted(filter(Path.is_file, source.rglob("*"))):
                 self._lake.copy_in(file, location / file.relative_to(source).as_posix())
         else:
-            self._lake.copy_in(source, location / source.name if path.endswith("/") else location)
+            self._lake.copy_in(source, location / source.name if str(path).endswith("/") else location)
 
-    def write(self, path: str, content: str | bytes) -> None:
+    def write(self, path: LakePath, content: str | bytes) -> None:
         """Store text, as UTF-8 with its line ends untouched, or bytes."""
-        with self._lake.writing(parse_path(path)) as draft:
-            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        wanted = "text or bytes. A DataFrame has to_csv() and to_parquet()"
+        arguments.require("content", content, str | bytes | bytearray | memoryview, wanted)
+        data = arguments.text("content", content, '"a,b"').encode() if isinstance(content, str) else content
+        with self._lake.writing(_location(path)) as draft:
+            draft.write_bytes(data)
 
-    def read(self, path: str) -> bytes:
+    def read(self, path: LakePath) -> bytes:
         return self.file(path).local.read_bytes()
 
-    def file(self, path: str) -> LakeFile:
-        location = parse_path(path)
+    def file(self, path: LakePath) -> LakeFile:
+        location = _location(path)
         found = self._lake.under(location)
         if [file.location for file in found] != [location]:
             below = self._lake.matching(location)
             raise LabError(f"{location} is not one file.", hint=f"name one, such as {below[0]}.")
         return found[0]
 
-    def files(self, path: str = "") -> list[str]:
+    def files(self, path: LakePath = "") -> list[str]:
         """The paths of all files below a container or folder, or in the whole lake."""
-        starts = [parse_path(path)] if path else map(Location, self._lake.containers())
+        is_whole_lake = isinstance(path, str | None) and not path
+        starts = map(Location, self._lake.containers()) if is_whole_lake else [_location(path)]
         return [str(file) for start in starts for file in self._lake.under(start)]
 
-    def delete(self, path: str) -> None:
+    def delete(self, path: LakePath) -> None:
         """Remove a file, or every file below a folder. It is no error if there is none."""
-        location = parse_path(path)
+        location = _location(path)
         if not location.path:
             raise LabError(f"{location} is a whole container.", hint="name a file or a folder inside it.")
         for file in self._lake.under(location):
@@ -61,23 +71,58 @@ class OwnersLake:
     def make_private(self, container: str) -> None:
         """From now on SQL needs a shared access signature or the account key to read this container."""
         with self._store.atomic():
-            access.make_private(self._store, Location(container).container)
+            access.make_private(self._store, _container(container))
 
     def assign_role(self, role: str, to: str = roles.ME, container: str | None = None) -> None:
         """Give "me", "Managed Identity" or "Workspace Identity" a role on one container, or on them all."""
+        container = None if container is None else _container(container)
         assignment = roles.assignment(role, to, container, self._lake.containers())
         with self._store.atomic():
             access.assign_role(self._store, assignment)
 
     def issue_sas(
-        self, container: str, permissions: str = "rl", expiry: datetime | timedelta = timedelta(hours=8)
+        self, container: str, permissions: str = "rl", expiry: date | timedelta = timedelta(hours=8)
     ) -> str:
-        """A shared access signature for one container. `expiry` is a time in UTC, or how long from now."""
-        until = self._store.clock() + expiry if isinstance(expiry, timedelta) else expiry
+        """A shared access signature for one container.
+
+        `expiry` is a time in UTC, or how long from now. A date stands for the midnight at which it starts.
+        """
+        arguments.text("permissions", permissions, '"rl"')
+        until = _time_of(expiry, self._store.clock())
         with self._store.atomic():
-            return access.issue_sas(self._store, Location(container).container, permissions, until)
+            return access.issue_sas(self._store, _container(container), permissions, until)
 
     def issue_key(self) -> str:
         """A new account key, which opens every container. The one before it stops working."""
         with self._store.atomic():
             return access.issue_key(self._store)
+
+
+def _location(path: object) -> Location:
+    written = path.as_posix() if isinstance(path, PurePath) else path
+    return parse_path(arguments.text("path", written, '"data/raw/log.csv"'))
+
+
+def _container(name: object) -> str:
+    written = name.as_posix() if isinstance(name, PurePath) else name
+    return Location(arguments.text("container", written, '"data"')).container
+
+
+def _time_of(expiry: object, now: datetime) -> datetime:
+    """In UTC, with no time zone."""
+    wanted = "a datetime, a date or a timedelta, such as timedelta(hours=8), in the years 1000 to 9999"
+    try:
+        match expiry:
+            case timedelta():
+                until = now + expiry
+            case datetime():
+                until = expiry.astimezone(UTC).replace(tzinfo=None) if expiry.tzinfo else expiry
+            case date():
+                until = datetime.combine(expiry, time.min)
+            case _:
+                until = datetime.min
+    except OverflowError:
+        until = datetime.min
+    if not until.year >= 1000:  # also true of pandas' NaT
+        raise arguments.refusal("expiry", expiry, wanted)
+    return until

@@ -260,7 +260,7 @@ PLATFORMS = {platform.name: platform for platform in _ROWS}
 
 
 def platform_named(name: str) -> Platform:
-    if name not in PLATFORMS:
-        hint = did_you_mean(name, PLATFORMS) or f"choose {listed(PLATFORMS, 'or')}."
+    if not isinstance(name, str) or name not in PLATFORMS:
+        hint = did_you_mean(str(name), PLATFORMS) or f"choose {listed(PLATFORMS, 'or')}."
         raise LabError(f"there is no platform called {name}.", hint=hint)
     return PLATFORMS[name]
