@@ -2,10 +2,13 @@ import os
 import re
 import subprocess
 from contextlib import ExitStack, contextmanager, suppress
-from datetime import datetime
+from datetime import date, datetime
+from io import BytesIO
 from itertools import count
 from threading import Timer
 from urllib.request import ProxyHandler, Request, build_opener
+from xml.sax.saxutils import quoteattr
+from zipfile import ZipFile
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -56,6 +59,52 @@ def fabric(open_workspace):
 @pytest.fixture
 def sqlserver(open_workspace):
     return open_workspace("sqlserver")
+
+
+@pytest.fixture
+def xlsx():
+    """Makes the bytes of a workbook from each sheet's rows, which are a list, or a dict by row number.
+
+    A cell is a value, a pair of a number and its format, or its own XML.
+    """
+    relation = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    formats = ["General"]
+
+    def cell(value):
+        if isinstance(value, date):
+            value = ((value - date(1899, 12, 30)).days, "dd/mm/yyyy")
+        if isinstance(value, tuple):
+            formats.append(value[1])
+            return f'<c s="{len(formats) - 1}"><v>{value[0]}</v></c>'
+        if not isinstance(value, str):
+            return "<c/>" if value is None else f"<c><v>{value}</v></c>"
+        return value if value.startswith("<c") else f'<c t="inlineStr"><is><t>{value}</t></is></c>'
+
+    def links(targets, kind):
+        each = (f'<Relationship Id="{id_}" Type="{relation}/{kind}" Target="{to}"/>' for id_, to in targets)
+        return f"<Relationships>{''.join(each)}</Relationships>"
+
+    def xlsx(parts=(), settings="", **sheets):
+        listing = "".join(f'<sheet name="{name}" r:id="{name}"/>' for name in sheets)
+        book = f'<workbook xmlns:r="{relation}">{settings}<sheets>{listing}</sheets></workbook>'
+        parts = dict(parts) | {
+            "_rels/.rels": links([("book", "xl/workbook.xml")], "officeDocument"),
+            "xl/workbook.xml": book,
+            "xl/_rels/workbook.xml.rels": links([(name, f"{name}.xml") for name in sheets], "worksheet"),
+        }
+        for name, rows in sheets.items():
+            numbered = rows.items() if isinstance(rows, dict) else enumerate(rows, 1)
+            body = "".join(f'<row r="{n}">{"".join(map(cell, row))}</row>' for n, row in numbered)
+            parts[f"xl/{name}.xml"] = f"<worksheet><sheetData>{body}</sheetData></worksheet>"
+        codes = (f'<numFmt numFmtId="{n}" formatCode={quoteattr(f)}/>' for n, f in enumerate(formats, 164))
+        styles = (f'<xf numFmtId="{n}"/>' for n, _ in enumerate(formats, 164))
+        listed = f"<numFmts>{''.join(codes)}</numFmts><cellXfs>{''.join(styles)}</cellXfs>"
+        with ZipFile(content := BytesIO(), "w") as archive:
+            for name, xml in (parts | {"xl/styles.xml": f"<styleSheet>{listed}</styleSheet>"}).items():
+                archive.writestr(name, xml)
+        return content.getvalue()
+
+    return xlsx
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from labutils.ingest import delimited, json_lines, workbook
 from labutils.ingest.decoding import decode
 from labutils.ingest.grid import Grid, OwnFile
 from labutils.ingest.options import Options
-from labutils.loading.formats.text_files import GZIP_START, PARQUET_START
+from labutils.loading.formats import signatures
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_NAME = re.compile(r"\.(jsonl?|ndjson)(\.gz)?$", re.IGNORECASE)
@@ -20,7 +20,7 @@ _JSON_START = re.compile(r'[\s\[]*\{\s*"')
 def read_bytes(path: Path) -> bytes:
     try:
         data = path.read_bytes()
-        return gzip.decompress(data) if data.startswith(GZIP_START) else data
+        return gzip.decompress(data) if signatures.is_gzip(data) else data
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise LabError(f"{path} is not a whole gzip file: {error}.") from None
     except OSError as error:
@@ -28,7 +28,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def is_parquet(data: bytes) -> bool:
-    return data.startswith(PARQUET_START) or data[:4] == data[-4:] == b"PAR1"
+    return signatures.format_of(data) is signatures.Format.PARQUET or data[:4] == data[-4:] == b"PAR1"
 
 
 def as_grid(file: OwnFile, data: bytes, options: Options) -> tuple[str, Grid]:

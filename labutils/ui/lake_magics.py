@@ -27,7 +27,7 @@ class LakeMagics(Magics):
     @argument("--lines", type=int, default=5)
     @line_magic
     def peek(self, line: str) -> None:
-        """Show the first lines of a text file, or the columns of a Parquet file."""
+        """Show the first lines of a text file or a workbook, or the columns of a Parquet file."""
         options = parse_argstring(self.peek, line)
         display(peek(self.ws, " ".join(options.path), max(options.lines, 0)))
 

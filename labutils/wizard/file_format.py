@@ -10,7 +10,9 @@ from labutils.ingest.grid import Grid, OwnFile
 from labutils.ingest.options import DATE_ORDERS, Options
 from labutils.loading.formats.dialect import Dialect
 from labutils.loading.formats.records import Record, records
-from labutils.loading.formats.text_files import GZIP_START, PARQUET_START, open_bytes, text_chunks
+from labutils.loading.formats.signatures import Format
+from labutils.loading.formats.sniffing import sniff
+from labutils.loading.formats.text_files import text_chunks
 from labutils.storage.lake import LakeFile
 
 _SAMPLE_ROWS = 200
@@ -60,12 +62,10 @@ class FileFormat:
 
 def detect(file: LakeFile) -> FileFormat:
     """From the content, since names often mislead."""
-    start = _first_bytes(file, gzip=False)
-    if start.startswith(PARQUET_START):
+    sniffed = sniff(file)
+    if sniffed.format is Format.PARQUET:
         return FileFormat(parquet=True)
-    gzip = start.startswith(GZIP_START)
-    start = _first_bytes(file, gzip)
-    found = FileFormat(gzip=gzip, utf16=start.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in start[:4])
+    found = FileFormat(gzip=sniffed.gzip, utf16=(sniffed.encoding or "").startswith("utf-16"))
     sample = next(text_chunks(file, found.dialect), "")
     found = replace(found, separator=delimited.separator_of(sample))
     line_ends = {record.terminator for record in found.records(file)} - {""}
@@ -76,11 +76,6 @@ def detect(file: LakeFile) -> FileFormat:
         has_header=above > 0,
         line_end=line_ends.pop() if len(line_ends) == 1 else None,
     )
-
-
-def _first_bytes(file: LakeFile, gzip: bool) -> bytes:
-    with open_bytes(file, Dialect(gzip=gzip)) as stream:
-        return stream.read(5)
 
 
 def _header_row(file: LakeFile, so_far: FileFormat) -> int:

@@ -99,6 +99,14 @@ def test_hints_come_one_at_a_time_and_the_solution_on_request(run):
     assert exercise.solution in run("%solution latest_failures").plain
 
 
+def test_peek_names_the_encoding_and_shows_a_workbook(run, sqlserver, xlsx):
+    sqlserver.lake.write("files/charges.csv", "Town;Charge\r\nBrünnau;9,68\r\n".encode("cp1252"))
+    assert run("%peek files/charges.csv").plain.split()[2:4] == ["Text", "(Windows-1252)"]
+    assert "Brünnau;9,68" in run("%peek files/charges.csv").plain
+    sqlserver.lake.write("files/book.xlsx", xlsx(Sales=[["Town"], ["Brünnau"]]))
+    assert run("%peek files/book.xlsx").plain.split()[-5:] == ["2", "Brünnau", "Excel,", "sheet", '"Sales".']
+
+
 def test_peek_shows_each_lines_end(run, sqlserver):
     sqlserver.lake.write("files/my notes.csv", 'a,"b\r\nc\nd')
     lines = run("%peek files/my notes.csv").plain.splitlines()

@@ -34,9 +34,11 @@ def look(tmp_path):
         (b"", "Empty", []),
         (TEXT.encode("utf-8-sig"), "UTF-8 text", LINES),
         (TEXT.encode("utf-16"), "UTF-16 text", LINES),
-        (TEXT.encode("cp1252"), "Text that is not UTF-8, shown as Windows-1252", LINES),
+        ("Brünnau,1\r\n".encode("cp1252"), "Windows-1252 text", [(1, "CRLF", "Brünnau,1")]),
+        ("1;Москва".encode("cp1251"), "Windows-1251 text", [(1, "", "1;Москва")]),
+        (TEXT.encode("utf-16-be"), "UTF-16 text", LINES),
         (gzip.compress(TEXT.encode()), "UTF-8 text, compressed with gzip", LINES),
-        (b"PK\x03\x04\x00", "Binary", [(0, "50 4b 03 04 00")]),
+        (b"\x89PNG\r\n\x1a\n\x00", "Binary", [(0, "89 50 4e 47 0d 0a 1a 0a 00")]),
         (parquet([7, None, 9]), "Parquet, 3 rows", [(7,), (None,)]),
         (parquet([]), "Parquet, 0 rows", []),
     ],
@@ -53,6 +55,12 @@ def test_a_file_is_known_by_its_content(look, content, kind, rows):
 def test_a_damaged_file_is_named(look, content):
     with pytest.raises(LabError, match=r"files/misleading\.csv"):
         look(content)
+
+
+def test_a_workbook_shows_the_top_of_its_first_filled_sheet(look, xlsx):
+    seen = look(xlsx(Cover=[], Sales=[["id", "city"], [], [1], [2, "York"]], Notes=[["x"]]))
+    assert seen.kind == 'Excel, sheet "Sales". The workbook also has "Cover" and "Notes"'
+    assert (seen.columns, seen.rows) == (["Row", "A", "B"], [(1, "id", "city"), (3, "1", "")])
 
 
 def test_only_the_start_of_an_endless_line_is_read(look):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from labutils.errors import LabError, counted, listed
 from labutils.loading.formats.json_text import json_field
+from labutils.loading.formats.signatures import PARQUET_MARK
 from labutils.loading.source import NO_FAULT, ColumnMapping, Field, Place, by_number
 from labutils.loading.wording import COPY, Wording
 from labutils.storage import types
@@ -43,9 +44,9 @@ class ParquetColumn(NamedTuple):
 def describe(connection: Connection, file: LakeFile, words: Wording = COPY) -> list[ParquetColumn]:
     """The file's columns, each with the T-SQL type that holds it."""
     with file.local.open("rb") as stream:
-        starts_right = stream.read(4) == b"PAR1"
+        starts_right = stream.read(4) == PARQUET_MARK
         stream.seek(max(file.local.stat().st_size - 4, 0))
-        ends_right = stream.read(4) == b"PAR1"
+        ends_right = stream.read(4) == PARQUET_MARK
     if not starts_right:
         hint = f"for a text file write {words.text}. In a mixed folder, end the path with *.parquet."
         raise LabError(f"{file} is not a Parquet file.", hint=hint)

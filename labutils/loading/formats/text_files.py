@@ -1,6 +1,5 @@
 """Opening a file as text, and recognising the files that are not the text that was promised."""
 
-import codecs
 import gzip
 import io
 import re
@@ -9,16 +8,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from labutils.errors import LabError, quoted
+from labutils.loading.formats import signatures
 from labutils.loading.formats.dialect import Dialect
+from labutils.loading.formats.signatures import UTF16_MARKS, Format
 from labutils.storage.lake import LakeFile
 
-PARQUET_START, GZIP_START = b"PAR1\x15", b"\x1f\x8b"
 _CHUNK = 1 << 18
-_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _OTHER_FORMATS = {
-    PARQUET_START: ("a Parquet file", "add {0.parquet}."),
-    GZIP_START: ("compressed with gzip", "{0.gzip}."),
-    b"PK\x03\x04": ("an Excel workbook or a zip archive", "save or extract it as CSV."),
+    Format.PARQUET: ("a Parquet file", "add {0.parquet}."),
+    Format.EXCEL: ("an Excel workbook or a zip archive", "save or extract it as CSV."),
 }
 _UNDECODED = re.compile("[\ud800-\udfff]")
 
@@ -70,19 +68,20 @@ def line_breaks(text: str) -> int:
 
 def _utf16_codec(head: bytes) -> str:
     """With no byte-order mark, the side on which ASCII's zero bytes fall tells the order."""
-    if head.startswith(_UTF16_MARKS):
+    if head.startswith(UTF16_MARKS):
         return "utf-16"
     return "utf-16-be" if head[::2].count(0) > head[1::2].count(0) else "utf-16-le"
 
 
 def _check_head(file: LakeFile, head: bytes, dialect: Dialect) -> None:
-    for signature, (what, hint) in _OTHER_FORMATS.items():
-        if head.startswith(signature):
-            raise LabError(f"{file} is {what}, not delimited text.", hint=hint.format(dialect.words))
-    looks_utf16 = head.startswith(_UTF16_MARKS) or head.count(0) * 4 > len(head)
-    if looks_utf16 and not dialect.utf16:
+    if signatures.is_gzip(head):
+        raise LabError(f"{file} is compressed with gzip, not delimited text.", hint=f"{dialect.words.gzip}.")
+    if (found := signatures.format_of(head)) in _OTHER_FORMATS:
+        what, hint = _OTHER_FORMATS[found]
+        raise LabError(f"{file} is {what}, not delimited text.", hint=hint.format(dialect.words))
+    if signatures.is_utf16(head) and not dialect.utf16:
         raise LabError(f"{file} is UTF-16 text, and was read as UTF-8.", hint=f"{dialect.words.utf16}.")
-    if dialect.utf16 and head and not head.startswith(_UTF16_MARKS) and 0 not in head:
+    if dialect.utf16 and head and not head.startswith(UTF16_MARKS) and 0 not in head:
         raise LabError(f"{file} is not UTF-16 text.", hint=f"{dialect.words.not_utf16}.")
 
 

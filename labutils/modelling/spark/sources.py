@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 from labutils.errors import LabError, listed, quoted
 from labutils.ingest import header
 from labutils.loading.formats import parquet
+from labutils.loading.formats.signatures import Format
+from labutils.loading.formats.sniffing import sniff
 from labutils.loading.profiling import fitting
 from labutils.loading.profiling.column_stats import ColumnStats
 from labutils.modelling.dataflow import fragments
@@ -81,10 +83,10 @@ def _shared_types(job: Job, files: list[LakeFile]) -> dict[str, SqlType]:
 def _footer(job: Job, file: LakeFile) -> dict[str, SqlType]:
     if file.local.name.startswith(("_", ".")):
         raise refusal(f"reading the hidden file {file}", "rename it.")
-    with file.local.open("rb") as stream:
-        if stream.read(4) != b"PAR1":
-            hint = "copy it first, on DuckDB, to a .parquet file."
-            raise refusal(f"reading {file}, which is not Parquet,", hint)
+    if sniff(file, most_bytes=0).format is not Format.PARQUET:
+        raise refusal(
+            f"reading {file}, which is not Parquet,", "copy it first, on DuckDB, to a .parquet file."
+        )
     return {column.name: column.field.type for column in parquet.describe(job.ws.store.connection, file)}
 
 
