@@ -50,7 +50,7 @@ def _options(arguments: Sequence[str] | None) -> Namespace:
 
 def _lines(work: Work, options: Namespace, scratch: Path) -> Iterator[str]:
     contenders = [c for c in work.contenders if options.peers or not c.is_peer]
-    job = _job(work, max(int(options.rows * work.share), 4), scratch)
+    job = _job(work, max(round(options.rows * work.share), 4), scratch)
     usual = compete(contenders, job, options.repeats)
     for at, figures in enumerate(usual):
         yield _line("" if at else work.title.format(job.rows), figures, usual[0])

@@ -22,7 +22,7 @@ _COLUMNS = {
     "Tax": ("DECIMAL(9,2)", "DECIMAL(9,2)", "CAST(hash(i, 8) % 30000 / 100 AS DECIMAL(9,2))"),
 }
 _TYPES = {name: duck for name, (_, duck, _) in _COLUMNS.items()}
-_VALUES = [f"CAST({name} AS {duck})" for name, duck in _TYPES.items()]
+VALUES = [f"CAST({name} AS {duck})" for name, duck in _TYPES.items()]
 
 
 def generate(job: Job) -> None:
@@ -50,7 +50,7 @@ def bare(job: Job) -> object:
     with job.timed():
         call = f"read_csv('{job.inputs / GOOD}', columns = {_TYPES}, header = true, auto_detect = false)"
         connection.execute(f"CREATE TABLE Sales AS FROM {call}")
-    return digest(connection, "Sales", _VALUES)
+    return digest(connection, "Sales", VALUES)
 
 
 def prepare(job: Job, platform: str = "synapse", file: str = GOOD) -> None:
@@ -66,7 +66,7 @@ def copy_into(job: Job, bad_rows: int = 0) -> object:
             ws.sql(f"COPY INTO Sales FROM '{LAKE}/sales.csv' WITH ({options})")
         reports = [file.read_text(encoding="utf-8") for file in job.folder.rglob("*.Error.Txt")]
         assert len("".join(reports).splitlines()) == bad_rows
-    return digest(databases.inside_workspace(job), "Sales", _VALUES)
+    return digest(databases.inside_workspace(job), "Sales", VALUES)
 
 
 def with_pandas(job: Job) -> object:
@@ -76,9 +76,9 @@ def with_pandas(job: Job) -> object:
     with job.timed():
         frame = pd.read_csv(job.inputs / GOOD, parse_dates=["OrderDate", "Shipped"])
         connection.register("frame", frame)
-        typed = ", ".join(f"{value} AS {name}" for name, value in zip(_TYPES, _VALUES, strict=True))
+        typed = ", ".join(f"{value} AS {name}" for name, value in zip(_TYPES, VALUES, strict=True))
         connection.execute(f"CREATE TABLE Sales AS SELECT {typed} FROM frame")
-    return digest(connection, "Sales", _VALUES)
+    return digest(connection, "Sales", VALUES)
 
 
 def with_dlt(job: Job) -> object:
@@ -91,4 +91,4 @@ def with_dlt(job: Job) -> object:
     with job.timed():
         rows = csv.read_csv(job.inputs / GOOD, convert_options=csv.ConvertOptions(strings_can_be_null=True))
         pipeline.run(rows, table_name="Sales", loader_file_format="parquet")
-    return digest(plain(job), "loaded.Sales", _VALUES)
+    return digest(plain(job), "loaded.Sales", VALUES)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from benchmarks import copying, dimensions, facts, setup_cells, statements
+from benchmarks import copying, dimensions, facts, growth, own_files, setup_cells, statements
 from benchmarks.trial import Contender, Job
 
 _BY_HAND = "DuckDB SQL by hand"
@@ -36,6 +36,20 @@ def _copies() -> Iterator[Work]:
     spoilt, malformed = (bare, _skipping(copying.SPOILT)), (bare, _skipping(copying.MALFORMED))
     yield Work("bad-values", f"{title} with a bad value", spoilt, copying.generate, growth=10)
     yield Work("malformed", f"{title} with a surplus field", malformed, copying.generate_malformed)
+
+
+def _own_files() -> Iterator[Work]:
+    contenders = (
+        Contender("`read_csv`, detecting types from every row", own_files.detecting_read_csv),
+        Contender("labutils", own_files.load_csv, grows=True),
+    )
+    yield Work("load-file", "`load_file`, {:,} rows of CSV", contenders, copying.generate, growth=10)
+
+
+def _growth() -> Iterator[Work]:
+    for each in growth.INPUTS:
+        contender = Contender("labutils", each.run, each.prepare, grows=True)
+        yield Work(each.name, each.title, (contender,), each.generate, each.size / 1_000_000, growth=10)
 
 
 def _skipping(file: str) -> Contender:
@@ -105,8 +119,10 @@ _SET_UP = (
 )
 WORKS = (
     *_copies(),
+    *_own_files(),
     *_dimensions(),
     *_facts(),
     *_statements(),
+    *_growth(),
     Work("set-up", "Slowest set-up cell", _SET_UP),
 )
