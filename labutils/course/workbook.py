@@ -16,6 +16,9 @@ _EXERCISE_CELL = re.compile(r'\A%%\w+ --exercise (\w+)$|^check\("(\w+)", \w+\)\Z
 class Cell(NamedTuple):
     cell_type: str
     source: str
+    id: str = ""
+    """A copy keeps it, however the cell is edited or moved."""
+    tags: tuple[str, ...] = ()
 
 
 def is_originals(folder: Path) -> bool:
@@ -27,8 +30,29 @@ def is_folder_of_copies(folder: Path) -> bool:
 
 
 def cells_of(lab: Lab) -> list[Cell]:
-    stored = json.loads(lab.notebook.read_bytes())["cells"]
-    return [Cell(cell["cell_type"], "".join(cell["source"])) for cell in stored]
+    return cells_in(lab.notebook)
+
+
+def cells_in(notebook: Path) -> list[Cell]:
+    return [
+        Cell(
+            cell["cell_type"],
+            "".join(cell["source"]),
+            cell.get("id", ""),
+            (*cell["metadata"].get("tags", ()),),
+        )
+        for cell in json.loads(notebook.read_bytes())["cells"]
+    ]
+
+
+def is_demonstration(cell: Cell) -> bool:
+    """Any code cell but an exercise, which changes nothing in the lab's workspace."""
+    return cell.cell_type == "code" and not exercise_in(cell)
+
+
+def demonstrations(lab: Lab) -> list[Cell]:
+    """The first is the set-up cell."""
+    return list(filter(is_demonstration, cells_of(lab)))
 
 
 def read(lab: Lab) -> Any:

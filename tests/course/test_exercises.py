@@ -1,11 +1,8 @@
 """What must be true of every exercise, so that a learner can trust its verdict."""
 
-import matplotlib.pyplot as plt
 import nbformat
 import pytest
-from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
-from traitlets.config import Config
 
 from labutils.cli import main
 from labutils.course import progress, workbook
@@ -68,17 +65,6 @@ def solutions(tmp_path_factory):
     folder = tmp_path_factory.mktemp("solutions")
     assert main(["solutions", str(folder)]) == 0
     return folder
-
-
-@pytest.fixture
-def new_shell(tmp_path, monkeypatch):
-    """In this process, where the checker has its starting states already. nbval runs the labs in kernels."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("LABUTILS_HOME", str(tmp_path))
-    monkeypatch.setattr(plt, "show", lambda: plt.close("all"))
-    with plt.rc_context():
-        yield InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
-    InteractiveShell.clear_instance()
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,7 @@ INSERT INTO dbo.Calls SELECT GETDATE();
 IF (SELECT COUNT(*) FROM dbo.Calls) % 3 <> 0 THROW 50002, 'The supplier is busy.', 1;
 """
 _TRADE = """
+IF EXISTS (SELECT * FROM Sales.SalesOrderHeader WHERE ModifiedDate = '2025-06-01 11:00') RETURN;
 UPDATE Sales.SalesOrderHeader SET ShipDate = '2025-06-01', ModifiedDate = '2025-06-01 10:00'
 WHERE SalesOrderID = (SELECT MIN(SalesOrderID) FROM Sales.SalesOrderHeader WHERE ShipDate IS NULL);
 INSERT INTO Sales.SalesOrderHeader
@@ -121,5 +122,5 @@ def control_tables(ws: Workspace) -> None:
 
 
 def a_day_of_trade(ws: Workspace) -> None:
-    """In the shop, one order ships and one is placed."""
-    ws.sql(f"USE {orders.DATABASE}; {_TRADE} USE warehouse;")
+    """In the shop, one order ships and one is placed, unless that day has passed already."""
+    ws.sql(f"USE {orders.DATABASE}; {_TRADE}GO\nUSE warehouse;")

@@ -1,0 +1,47 @@
+"""People run a cell twice. The workspace must then be as it was after the first run."""
+
+import re
+
+import pytest
+from IPython.utils.capture import capture_output
+
+from labutils.course import workbook
+from labutils.course.labs import LABS
+from labutils.storage.entries import Entry, Table
+
+# These keep a record of every run, which is their purpose.
+LOGS = re.compile(r"dbo\.LoadLog|dbo\.Calls|/_rejectedrows/")
+
+
+def state_of(ws):
+    store = ws.store
+    rows = {
+        f"{table.database}.{table}": store.connection.value(f"SELECT sum(hash(t)) FROM {table.stored_as} t")
+        for table in store.catalog.all(Table)
+        if not LOGS.search(str(table))
+    }
+    return {
+        **rows,
+        "objects": sorted(entry.name for entry in store.catalog.all(Entry)),
+        "files": [path for path in ws.lake.files() if not LOGS.search(path)],
+        "session": (ws.session.database_name, ws.session.user, len(ws.session.transactions)),
+    }
+
+
+def run(shell, cell):
+    """Gives the state that the cell left, and the errors that it was meant to show."""
+    with capture_output() as shown:
+        shell.run_cell(cell.source).raise_error()
+    texts = (output.data.get("text/plain", "") for output in shown.outputs)
+    return {**state_of(shell.user_ns["ws"]), "errors": [text for text in texts if "meant to fail" in text]}
+
+
+@pytest.mark.parametrize(
+    "lab",
+    [pytest.param(lab, marks=[pytest.mark.spark] * (lab.name == "17_scale_out")) for lab in LABS],
+    ids=lambda lab: lab.name,
+)
+def test_a_demonstration_run_twice_is_the_same_as_once(lab, new_shell):
+    for cell in workbook.demonstrations(lab):
+        once = run(new_shell, cell)
+        assert run(new_shell, cell) == once, cell.source
