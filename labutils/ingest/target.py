@@ -7,7 +7,7 @@ from labutils.storage import databases, tables
 from labutils.storage.entries import Column, Design, Table
 from labutils.storage.platforms import Feature
 from labutils.tsql import names, permissions
-from labutils.tsql.running import enforcement, security
+from labutils.tsql.running import enforcement
 from labutils.tsql.session import Session
 from labutils.tsql.syntax.cursor import Cursor, ObjectName
 from labutils.tsql.syntax.lexer import tokenize
@@ -25,13 +25,10 @@ class NewTable:
         if self.database.platform_name == "serverless":
             self.database.platform.require(Feature.TABLES)
         self._schema = names.schema_named(session, name.schema or "dbo", self.database).name
-        self._old = self._replaceable(replace)
+        self._require_replaceable(replace)
 
     def create(self, columns: Sequence[Column]) -> Table:
         store = self._session.store
-        if self._old:
-            tables.drop(store, self._old)
-            security.forget_permissions_on(self._session, self._old)
         table = Table(
             id=store.catalog.new_id(),
             database=self.database.name,
@@ -42,13 +39,12 @@ class NewTable:
             fitted_to_data=True,
             design=Design() if self.database.platform.has(Feature.PHYSICAL_DESIGN) else None,
         )
-        tables.create(store, table)
-        return table
+        return tables.create_or_replace(store, table)
 
-    def _replaceable(self, replace: bool) -> Table | None:
+    def _require_replaceable(self, replace: bool) -> None:
         old = self._session.store.catalog.find(self.database.name, self._schema, self._name)
         if old is None:
-            return None
+            return
         taken = f"there is already a {type(old).__name__.lower()} called {old} in {self.database.name}."
         if not isinstance(old, Table):
             raise LabError(taken, 2714, "choose another name.")
@@ -57,7 +53,6 @@ class NewTable:
         if referring := enforcement.referring_keys(self._session, old):
             other, key = referring[0]
             raise LabError(f"{other} refers to {old}, through {key.name}.", 3726, "drop that first.")
-        return old
 
 
 def _parse(written: str) -> ObjectName:

@@ -38,6 +38,16 @@ def drop(store: Store, table: Table) -> None:
     store.catalog.remove(table)
 
 
+def create_or_replace(store: Store, table: Table) -> Table:
+    """Make a table, which takes over the id, and so the grants and denies, of any that has its name."""
+    check_columns(table)
+    if old := store.catalog.get(Table, *table.key):
+        drop(store, old)
+        table = replace(table, id=old.id)
+    create(store, table)
+    return table
+
+
 def drop_temporary(store: Store, keeping: Callable[[Table], bool] = lambda table: False) -> None:
     """Drop the #temp tables whose scope has ended."""
     for table in store.catalog.all(Table, TEMPDB):

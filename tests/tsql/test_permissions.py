@@ -1,6 +1,6 @@
 import pytest
 
-from labutils import LabError
+from labutils import Dataflow, LabError, load_file
 
 
 @pytest.fixture
@@ -106,3 +106,19 @@ def test_a_mistake_in_managing_users_is_refused(ws, subtests):
     ]:
         with subtests.test(script), pytest.raises(LabError, match=f"Msg {number},"):
             ws.sql(script)
+
+
+@pytest.mark.parametrize("way", ["load_file", "flow"])
+def test_a_table_that_python_replaces_keeps_its_grants_and_denies(synapse, tmp_path, way):
+    synapse.sql("""
+        CREATE TABLE dbo.Pay (Amount INT) CREATE TABLE dbo.New (Amount INT) INSERT dbo.New VALUES (7)
+        CREATE USER kept_out WITHOUT LOGIN GRANT SELECT TO kept_out DENY SELECT ON dbo.Pay TO kept_out
+        CREATE USER let_in WITHOUT LOGIN GRANT SELECT ON dbo.Pay TO let_in""")
+    if way == "flow":
+        Dataflow.from_table("dbo.New").to_table("dbo.Pay", mode="replace").run(synapse)
+    else:
+        (file := tmp_path / "pay.csv").write_text("Amount\n7\n")
+        load_file(synapse, file, "dbo.pay", replace=True)
+    assert synapse.sql("EXECUTE AS USER = 'let_in' SELECT * FROM dbo.Pay REVERT").rows == [(7,)]
+    with pytest.raises(LabError, match="DENY beats"):
+        synapse.sql("EXECUTE AS USER = 'kept_out' SELECT * FROM dbo.Pay")
