@@ -3,15 +3,18 @@
 import re
 import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
+from typing import NamedTuple
 
-from labutils.errors import LabError, did_you_mean, listed
+from labutils.errors import LabError
+from labutils.storage import missing_files
 from labutils.storage.disk_names import is_another_spelling, is_reserved_on_windows, meant, stored
 from labutils.storage.locations import Location
+from labutils.storage.my_files import MY_FILES, MyFiles
 
 _WILDCARD = re.compile(r"(?<!\\)\*+")
 
@@ -25,39 +28,108 @@ class LakeFile:
         return str(self.location)
 
 
+class Listed(NamedTuple):
+    location: Location
+    size: int
+    modified: int
+    """In nanoseconds."""
+
+
 class Lake:
     def __init__(self, root: Path, scratch: Path) -> None:
         self._root = root
         self._scratch = scratch
         self._pending: dict[Location, Path] = {}
         """The drafts of the open transaction. Its own statements read them as if they were in place."""
+        self.my_files: MyFiles | None = None
+
+    def show_my_files(self, folder: Path) -> None:
+        """Add the files in `folder` to the container my-files, to be read and never changed."""
+        if not self.my_files or self.my_files.folder != folder:
+            self.my_files = MyFiles(folder, self._scratch)
 
     def containers(self) -> list[str]:
         found = {meant(p.name) for p in self._root.iterdir() if p.is_dir() and not p.name.startswith(".")}
+        if any(self._originals(Location(MY_FILES))):
+            found.add(MY_FILES)
         return sorted(found | {location.container for location in self._pending})
 
     def under(self, location: Location) -> list[LakeFile]:
         """The file at `location`, or all the files below it, hidden ones too, in name order."""
-        return self._files(location.container, self._paths_under(location))
+        return self._files(location, self._contents(location))
+
+    def listing(self, location: Location | None = None) -> list[Listed]:
+        """As `under`, or for the whole lake, without the checks and the copying that reading a file needs."""
+        found = []
+        if location is None:
+            for container in self.containers():
+                with suppress(LabError):  # a folder that was put there by hand, and is no container
+                    found += self.listing(Location(container))
+            return found
+        for path, content in self._contents(location).items():
+            with suppress(FileNotFoundError):  # another program has just removed it
+                facts = content.lstat()
+                found.append(Listed(Location(location.container, path), facts.st_size, facts.st_mtime_ns))
+        return found
+
+    def children(self, folder: Location) -> list[Location]:
+        """The files and folders that are directly inside it, in name order."""
+        place = self._stored(folder)
+        names = {meant(path.name) for path in place.iterdir()} if place.is_dir() else set()
+        names |= {
+            path[len(folder.path) :].lstrip("/").partition("/")[0] for path, _ in self._originals(folder)
+        }
+        return [folder / name for name in sorted(names)]
+
+    def for_glimpse(self, location: Location) -> LakeFile:
+        """One file, of which Python will read only the start. So one of the user's own is not copied."""
+        if self.my_files and (original := self._original(location)):
+            return LakeFile(location, self.my_files.checked(location.path, original))
+        return self._files(location, [location.path])[0]
+
+    def hint_for(self, missing: Location) -> str:
+        """What was probably meant, or else what there is and how to add a file."""
+        containers = self.containers()
+        paths = self._contents(missing.top) if missing.container in containers else {}
+        return missing_files.hint(missing, containers, list(paths), self.my_files)
+
+    def require_container(self, location: Location) -> None:
+        if location.container not in self.containers():
+            message = f"the lake has no container called {location.container}."
+            raise LabError(message, hint=self.hint_for(location))
+
+    def require_changeable(self, locations: Iterable[Location]) -> None:
+        """Refuse to replace or delete one of the user's own files, or to take one for a folder."""
+        for location in (each for each in locations if each.container == MY_FILES):
+            parts = location.path.split("/")
+            steps = (Location(MY_FILES, "/".join(parts[:end])) for end in range(len(parts), 0, -1))
+            if own := next(filter(self._original, steps), None):
+                message = f"{own} is one of your own files, which the lake can read but not change or delete."
+                raise LabError(message, hint=f"use another path, or change it in the folder {MY_FILES}.")
 
     def matching(self, pattern: Location, deep: bool = True) -> list[LakeFile]:
+        return self._files(pattern.top, self.matching_paths(pattern, deep))
+
+    def matching_paths(self, pattern: Location, deep: bool = True) -> list[str]:
         """The files that a file, folder or wildcard stands for. Finding none is an error.
 
         Unless `deep`, subfolders are read only for a pattern that ends in /**.
         Names are matched against a listing, so that case counts on Windows and macOS as it does in Azure.
         """
-        if pattern.container not in (containers := self.containers()):
-            hint = f"its containers are {listed(containers)}." if containers else "upload a file first."
-            raise LabError(f"the lake has no container called {pattern.container}.", hint=hint)
-        everything = self._paths_under(Location(pattern.container))
+        self.require_container(pattern)
+        everything = list(self._contents(pattern.top))
         matched = list(filter(_as_regex(pattern.path, deep).fullmatch, everything))
         found = [path for path in matched if not _is_hidden(path, pattern.path)]
-        if not found:
-            hint = _why_not(pattern, matched, everything)
-            if not matched and any(map(_as_regex(pattern.path, True).fullmatch, everything)):
-                hint = "the files are in subfolders. End the path with /**, or write a /* for each level."
-            raise LabError(f"no file in the lake matches {pattern}.", hint=hint)
-        return self._files(pattern.container, found)
+        if found:
+            return found
+        if matched:
+            example = f"{pattern.container}/{matched[0]}"
+            hint = f"names that start with _ or . are skipped unless written out, as {example} must be."
+        elif any(map(_as_regex(pattern.path, True).fullmatch, everything)):
+            hint = "the files are in subfolders. End the path with /**, or write a /* for each level."
+        else:
+            hint = self.hint_for(pattern)
+        raise LabError(f"no file in the lake matches {pattern}.", hint=hint)
 
     @contextmanager
     def writing(self, location: Location) -> Iterator[Path]:
@@ -90,7 +162,7 @@ class Lake:
 
     def drafts(self) -> dict[Path, Path]:
         """The open transaction's files, by the place where each belongs."""
-        return {self.local(location): draft for location, draft in self._pending.items()}
+        return {self._stored(location): draft for location, draft in self._pending.items()}
 
     def discard_drafts(self) -> None:
         while self._pending:
@@ -101,6 +173,20 @@ class Lake:
             shutil.copyfile(source, draft)
 
     def local(self, location: Location) -> Path:
+        """Where a file or folder is, inside the workspace. For a file of the user's own, that is a copy."""
+        if self.my_files and (original := self._original(location)):
+            return self.my_files.copy_of(location.path, original)
+        path = self._stored(location)
+        if not path.is_dir() and any(self._originals(location)):
+            path = self._scratch / MY_FILES  # an empty stand-in: `children` says what the folder holds
+            path.mkdir(exist_ok=True)
+        return path
+
+    def has(self, location: Location) -> bool:
+        """Whether a file or folder is there. Case counts on Windows and macOS too."""
+        return self._is_stored(location) or any(self._originals(location))
+
+    def _stored(self, location: Location) -> Path:
         path = self._root / stored(location.container) / stored(location.path)
         try:
             inside = path.resolve().is_relative_to(self._root.resolve())
@@ -113,33 +199,58 @@ class Lake:
             )
         return path
 
-    def has(self, location: Location) -> bool:
-        """Whether a file or folder is stored there. Case counts on Windows and macOS too."""
-        path = self.local(location)
+    def _is_stored(self, location: Location) -> bool:
+        path = self._stored(location)
         return path.exists() and not is_another_spelling(path, self._root)
 
     def _target(self, location: Location) -> Path:
-        target = self.local(location)
+        self.require_changeable([location])
+        target = self._stored(location)
         if sys.platform == "win32" and is_reserved_on_windows(str(location)):
             hint = 'avoid < > : " | ? * \\, a dot or space at the end, and device names such as NUL.'
             raise LabError(f"{location} is not a path that Windows can store.", hint=hint)
         if is_another_spelling(target, self._root):
             message = f"{location} differs only in case from a name in the lake, and this disk ignores case."
             raise LabError(message, hint="spell it as the lake does, or choose another name.")
-        if not location.path or target.is_dir():
+        if not location.path or target.is_dir() or any(self._originals(location)):
             raise LabError(f"{location} is a folder.", hint=f"name the file too, as in {location}/sales.csv.")
         return target
 
-    def _paths_under(self, location: Location) -> list[str]:
-        start = self.local(location)
-        paths = [start] if start.is_file() else filter(Path.is_file, start.rglob("*"))
-        container = self._root / stored(location.container)
-        found = {meant(p.relative_to(container).as_posix()) for p in paths} if self.has(location) else set()
-        return sorted(found | {new.path for new in self._pending if f"{new}/".startswith(f"{location}/")})
+    def _originals(self, location: Location) -> Iterator[tuple[str, Path]]:
+        return (
+            self.my_files.files(location.path)
+            if self.my_files and location.container == MY_FILES
+            else iter(())
+        )
 
-    def _files(self, container: str, paths: list[str]) -> list[LakeFile]:
-        places = [Location(container, path) for path in paths]
-        return [LakeFile(place, self._pending.get(place) or self.local(place)) for place in places]
+    def _original(self, location: Location) -> Path | None:
+        path, original = next(self._originals(location), (None, None))
+        return original if path == location.path else None
+
+    def _contents(self, location: Location) -> dict[str, Path]:
+        """Where the bytes of each file at or below `location` are, by its path, in name order."""
+        found = {}
+        if self._is_stored(location):
+            start, container = self._stored(location), self._root / stored(location.container)
+            paths = [start] if start.is_file() else filter(Path.is_file, start.rglob("*"))
+            found = {meant(path.relative_to(container).as_posix()): path for path in paths}
+        found |= {
+            new.path: draft for new, draft in self._pending.items() if f"{new}/".startswith(f"{location}/")
+        }
+        found.update(self._originals(location))
+        return dict(sorted(found.items()))
+
+    def _files(self, start: Location, paths: Iterable[str]) -> list[LakeFile]:
+        """`paths` are at or below `start`."""
+        originals = dict(self._originals(start))
+
+        def readable(place: Location) -> Path:
+            if self.my_files and place.path in originals:
+                return self.my_files.copy_of(place.path, originals[place.path])
+            return self._pending.get(place) or self._stored(place)
+
+        places = [Location(start.container, path) for path in paths]
+        return [LakeFile(place, readable(place)) for place in places]
 
 
 def wildcard_values(pattern: Location, file: LakeFile) -> tuple[str, ...]:
@@ -168,13 +279,3 @@ def _as_regex(pattern: str, deep: bool) -> re.Pattern[str]:
 def _is_hidden(path: str, pattern: str) -> bool:
     """Names that start with _ or . are skipped, unless the pattern spells them out."""
     return any(part.startswith(("_", ".")) and part not in pattern.split("/") for part in path.split("/"))
-
-
-def _why_not(pattern: Location, hidden: list[str], paths: list[str]) -> str:
-    if hidden:
-        example = f"{pattern.container}/{hidden[0]}"
-        return f"names that start with _ or . are skipped unless written out, as {example} must be."
-    folders = {parent.as_posix() for path in paths for parent in Path(path).parents}
-    if guess := did_you_mean(pattern.path, [*paths, *sorted(folders)]):
-        return f"{guess} Letter case counts."
-    return f"{pattern.container} holds {listed(paths, most=6) or 'no files'}."

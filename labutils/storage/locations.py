@@ -6,6 +6,9 @@ from urllib.parse import unquote
 
 from labutils.errors import LabError, quoted
 
+LAB_URL = "https://lab.dfs.core.windows.net"
+"""Any account's name would do."""
+
 _EXAMPLE = "a location looks like 'https://account.blob.core.windows.net/container/folder/file.csv'."
 
 _AZURE = r"(?P<account>[^/@.]+)\.(?P<endpoint>blob|dfs)\.core\.windows\.net"
@@ -38,6 +41,15 @@ class Location:
         # Backslashes count, since they separate folders on Windows.
         if {".", ".."} & set(re.split(r"[/\\]", self.path)) or "\0" in self.path:
             raise LabError(f"the path {quoted(self.path)} may not hold a . or .. step, or a NUL character.")
+
+    @property
+    def name(self) -> str:
+        return str(self).rpartition("/")[2]
+
+    @property
+    def top(self) -> "Location":
+        """Its container."""
+        return Location(self.container)
 
     def __truediv__(self, name: str) -> "Location":
         return Location(self.container, _tidy(f"{self.path}/{name}"))

@@ -48,25 +48,25 @@ class OwnersLake:
 
     def file(self, path: LakePath) -> LakeFile:
         location = _location(path)
-        found = self._lake.under(location)
-        if [file.location for file in found] != [location]:
-            below = self._lake.matching(location)
+        if [file.location for file in self._lake.listing(location)] != [location]:
+            below = [location.top / found for found in self._lake.matching_paths(location)]
             raise LabError(f"{location} is not one file.", hint=f"name one, such as {below[0]}.")
-        return found[0]
+        return self._lake.under(location)[0]
 
     def files(self, path: LakePath = "") -> list[str]:
         """The paths of all files below a container or folder, or in the whole lake."""
         is_whole_lake = isinstance(path, str | None) and not path
-        starts = map(Location, self._lake.containers()) if is_whole_lake else [_location(path)]
-        return [str(file) for start in starts for file in self._lake.under(start)]
+        return [str(file.location) for file in self._lake.listing(None if is_whole_lake else _location(path))]
 
     def delete(self, path: LakePath) -> None:
         """Remove a file, or every file below a folder. It is no error if there is none."""
         location = _location(path)
         if not location.path:
             raise LabError(f"{location} is a whole container.", hint="name a file or a folder inside it.")
-        for file in self._lake.under(location):
-            self._lake.local(file.location).unlink(missing_ok=True)
+        files = [file.location for file in self._lake.listing(location)]
+        self._lake.require_changeable(files)
+        for file in files:
+            self._lake.local(file).unlink(missing_ok=True)
 
     def make_private(self, container: str) -> None:
         """From now on SQL needs a shared access signature or the account key to read this container."""

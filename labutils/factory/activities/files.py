@@ -17,7 +17,6 @@ from labutils.factory.copying.logs import write_log
 from labutils.factory.definitions.copy import ReadSettings
 from labutils.factory.definitions.pipelines import Delete, GetMetadata
 from labutils.modelling import tsql_text
-from labutils.storage.disk_names import meant
 from labutils.storage.lake import LakeFile
 from labutils.storage.locations import Location
 from labutils.storage.types import SqlType
@@ -54,6 +53,7 @@ def delete(context: Context, settings: Delete) -> Output:
     files.storage.require(files.folder, TO_DELETE)
     base = selection.base_folder(files, choice) if selection.is_pattern(choice) else files.location
     found = selection.chosen(files, choice, settings.recursive) if _exists(files, base) else []
+    store.lake.require_changeable(file.location for file in found)
     output: Output = {"datasetName": settings.dataset.reference_name, "filesDeleted": len(found)}
     if settings.enable_logging:
         if not settings.log_storage_settings:
@@ -124,7 +124,7 @@ def _of_files(files: FileSet, settings: GetMetadata) -> Fields | None:
         return [(column.name, column.type) for column in part.columns] if part else []
 
     common: Fields = {
-        "itemName": lambda: str(location).rpartition("/")[2],
+        "itemName": lambda: location.name,
         "itemType": lambda: _type_of(item),
         **dict.fromkeys(
             ("created", "lastModified"), lambda: f"{selection.modified(item):%Y-%m-%dT%H:%M:%SZ}"
@@ -140,10 +140,10 @@ def _of_files(files: FileSet, settings: GetMetadata) -> Fields | None:
 
 
 def _children(files: FileSet, folder: LakeFile, settings: ReadSettings) -> list[dict[str, str]]:
-    places = (folder.location / name for name in sorted(meant(path.name) for path in folder.local.iterdir()))
-    children = (LakeFile(place, files.storage.store.lake.local(place)) for place in places)
+    lake = files.storage.store.lake
+    children = (LakeFile(place, lake.local(place)) for place in lake.children(folder.location))
     return [
-        {"name": meant(child.local.name), "type": _type_of(child)}
+        {"name": child.location.name, "type": _type_of(child)}
         for child in children
         if child.local.is_dir() or selection.is_in_period(child, settings)
     ]

@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime
 
-from labutils.errors import LabError, did_you_mean, listed
+from labutils.errors import LabError
 from labutils.factory.connections import TO_DELETE, TO_READ, FileSet
 from labutils.factory.definitions.copy import ReadSettings
 from labutils.storage.lake import LakeFile
@@ -35,7 +35,10 @@ def chosen(files: FileSet, settings: ReadSettings, recursive: bool = True) -> li
             raise missing(files, base)
         pattern = _pattern(files, settings, recursive if settings.recursive is None else settings.recursive)
         found = [file for file in lake.under(base) if pattern.fullmatch(file.location.path)]
-    return [file for file in dict.fromkeys(found) if is_in_period(file, settings)]
+    found = [file for file in dict.fromkeys(found) if is_in_period(file, settings)]
+    if settings.delete_files_after_completion:
+        lake.require_changeable(file.location for file in found)
+    return found
 
 
 def relative(file: LakeFile, folder: Location) -> str:
@@ -53,13 +56,8 @@ def is_in_period(file: LakeFile, settings: ReadSettings) -> bool:
 
 def missing(files: FileSet, location: Location) -> LabError:
     lake = files.storage.store.lake
-    if location.container not in (containers := lake.containers()):
-        hint = f"its containers are {listed(containers)}." if containers else "upload a file first."
-        return LabError(f"the lake has no container called {location.container}.", hint=hint)
-    paths = [file.location.path for file in lake.under(Location(location.container))]
-    guess = did_you_mean(location.path, paths)
-    holds = f"{location.container} holds {listed(paths, most=6) or 'no files'}."
-    hint = "a wildcard goes in wildcardFileName." if "*" in location.path else guess or holds
+    lake.require_container(location)
+    hint = "a wildcard goes in wildcardFileName." if "*" in location.path else lake.hint_for(location)
     return LabError(f"there is no {location} in the lake.", hint=hint)
 
 

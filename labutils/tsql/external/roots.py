@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from labutils.errors import LabError, quoted
-from labutils.storage import access, roles
+from labutils.storage import access, missing_files, roles
 from labutils.storage.access import Credential
 from labutils.storage.entries import DatabaseScopedCredential, ExternalDataSource
 from labutils.storage.lake import LakeFile, wildcard_values
@@ -79,7 +79,8 @@ def of_path(session: Session, path: str, source: str | None, database: str) -> t
         return of_source(session, source, database), path
     if "://" not in path and not looks_secret(path):
         hint = "write the file's storage URL, or add DATA_SOURCE = 'name'. SQL here reads only the lake."
-        raise LabError(f"{quoted(path)} is not a storage URL, and there is no data source.", hint=hint)
+        advice = missing_files.with_advice(hint, path, session.store.lake.my_files, as_url=True)
+        raise LabError(f"{quoted(path)} is not a storage URL, and there is no data source.", hint=advice)
     url = parse_url(path)
     return Root(
         session, Location(url.location.container), url=url.root

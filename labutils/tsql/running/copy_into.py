@@ -5,7 +5,7 @@ from labutils.loading.formats import parquet
 from labutils.loading.formats.delimited import DelimitedSource
 from labutils.loading.load import Loaded, load
 from labutils.loading.source import ColumnMapping, Source
-from labutils.storage import access
+from labutils.storage import access, missing_files
 from labutils.storage.conversion.rules import Rules
 from labutils.storage.entries import Column, ExternalFileFormat, Table
 from labutils.storage.lake import LakeFile
@@ -70,7 +70,7 @@ def _load(
 
 
 def _files(session: Session, texts: list[str], options: CopyOptions, platform: Platform) -> list[LakeFile]:
-    urls = list(map(parse_url, texts))
+    urls = [_url(session, text) for text in texts]
     if len({(url.account, url.location.container) for url in urls}) > 1:
         raise LabError(
             "the locations of one COPY must share an account and a container.", hint="use a COPY for each."
@@ -85,6 +85,14 @@ def _files(session: Session, texts: list[str], options: CopyOptions, platform: P
         sql_user=session.sql_user,
     )
     return list(dict.fromkeys(file for url in urls for file in session.store.lake.matching(url.location)))
+
+
+def _url(session: Session, text: str) -> Url:
+    try:
+        return parse_url(text)
+    except LabError as error:
+        error.hint = missing_files.with_advice(error.hint, text, session.store.lake.my_files, as_url=True)
+        raise
 
 
 def _check_endpoint(url: Url, options: CopyOptions, platform: Platform) -> None:
