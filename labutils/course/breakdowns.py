@@ -52,6 +52,8 @@ class Breakdown:
         """Written as a person would write it, with only the joins that it needs. The measure comes last."""
         grouping, filters = GROUPINGS[self.by], self._filters()
         columns = ", ".join(f"{grouping.alias}.{column}" for column in grouping.columns)
+        if grouping.alias == "d":
+            return self._over_time(columns, filters)
         top = f"TOP ({_LEADERS}) " if grouping.ranked else ""
         largest_first = f"{self.measure} DESC, " if grouping.ranked else ""
         lines = [
@@ -63,6 +65,22 @@ class Breakdown:
             f"ORDER BY {largest_first}{columns};",
         ]
         return "\n".join(lines)
+
+    def _over_time(self, columns: str, filters: dict[str, str]) -> str:
+        """It starts from the calendar, so that a period with no sales is a zero and not a missing row."""
+        total = MEASURES[self.measure]
+        total = total if total.startswith("COUNT") else f"COALESCE({total}, 0)"
+        lines = [
+            f"SELECT {columns}, {total} AS {self.measure}",
+            "FROM shop.DimDate AS d",
+            "LEFT JOIN shop.FactSales AS f ON f.DateKey = d.DateKey",
+        ]
+        if "i" in filters:
+            items = f"SELECT i.ItemKey FROM shop.DimItem AS i WHERE {filters['i']}"
+            lines.append(f"    AND f.ItemKey IN ({items})")
+        if "d" in filters:
+            lines.append(f"WHERE {filters['d']}")
+        return "\n".join([*lines, f"GROUP BY {columns}", f"ORDER BY {columns};"])
 
     def _filters(self) -> dict[str, str]:
         """Conditions, by the alias of the dimension that each one needs."""

@@ -3,6 +3,7 @@
 import csv
 from collections import defaultdict
 from decimal import Decimal
+from itertools import product
 
 import pytest
 
@@ -55,6 +56,10 @@ def test_a_breakdown_agrees_with_the_files(star, lines, measure, by, year, categ
         if year in (None, line["Year"]) and category in (None, line["Category"]):
             groups[tuple(line[column] for column in KEYS[by])].append(line)
     expected = sorted((*key, TOTALS[measure](group)) for key, group in groups.items())
+    if by in ("Year", "Month"):
+        years = [year] if year else [2022, 2023, 2024]
+        periods = product(years, range(1, 13)) if by == "Month" else product(years)
+        expected = [(*period, TOTALS[measure](groups[period])) for period in periods]
     if by.startswith("Top"):
         expected = sorted(expected, key=lambda row: -row[-1])[:10]
 
@@ -62,16 +67,17 @@ def test_a_breakdown_agrees_with_the_files(star, lines, measure, by, year, categ
 
 
 def test_only_the_dimensions_that_are_needed_are_joined():
-    assert Breakdown("Units", "Year", category="Tents").sql.splitlines() == [
-        "SELECT d.CalendarYear, SUM(f.Quantity) AS Units",
+    assert Breakdown("Units", "Category", year=2023).sql.splitlines() == [
+        "SELECT i.Category, SUM(f.Quantity) AS Units",
         "FROM shop.FactSales AS f",
         "JOIN shop.DimDate AS d ON d.DateKey = f.DateKey",
         "JOIN shop.DimItem AS i ON i.ItemKey = f.ItemKey",
-        "WHERE i.Category = 'Tents'",
-        "GROUP BY d.CalendarYear",
-        "ORDER BY d.CalendarYear;",
+        "WHERE d.CalendarYear = 2023",
+        "GROUP BY i.Category",
+        "ORDER BY i.Category;",
     ]
 
 
 def test_a_quote_in_a_category_stays_text(star):
-    assert star.sql(Breakdown("Units", "Year", category="x' OR 'a' = 'a").sql).rows == []
+    breakdown = Breakdown("Units", "Year", 2023, "x' OR 'a' = 'a")
+    assert star.sql(breakdown.sql).rows == [(2023, 0)]
