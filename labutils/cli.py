@@ -12,6 +12,7 @@ from labutils.course import class_table, copies, notices, progress, workbook
 from labutils.course.exercises import all_exercises
 from labutils.course.labs import LABS, lab_named
 from labutils.errors import LabError, counted, listed
+from labutils.storage.my_files import MY_FILES
 from labutils.storage.platforms import PLATFORMS
 from labutils.tsql.result import Output
 from labutils.ui import course_map
@@ -98,6 +99,7 @@ def _start(options: Namespace) -> None:
 
     done = copies.update(options.folder, copies.holds_solutions(options.folder))
     progress.begin(options.folder)
+    (options.folder / MY_FILES).mkdir(exist_ok=True)
     if done.upgraded:
         print(f"Brought up to date: {listed(lab.name for lab in done.upgraded)}.")
     for lab in done.behind:

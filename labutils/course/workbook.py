@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from labutils.course import shipped
 from labutils.course.exercises import Exercise, exercise_named
 from labutils.course.labs import LABS, Lab
+from labutils.storage.my_files import MY_FILES
 
 _EXERCISE_CELL = re.compile(r'\A%%\w+ --exercise (\w+)$|^check\("(\w+)", \w+\)\Z', re.MULTILINE)
 
@@ -27,6 +28,12 @@ def is_originals(folder: Path) -> bool:
 
 def is_folder_of_copies(folder: Path) -> bool:
     return not is_originals(folder) and any((folder / lab.notebook.name).exists() for lab in LABS)
+
+
+def my_files_folder(notebooks: Path) -> Path:
+    """For the notebooks in this folder. One that has been moved into a subfolder shares that of the labs."""
+    above = (folder for folder in (notebooks, *notebooks.parents) if (folder / MY_FILES).is_dir())
+    return next(filter(is_folder_of_copies, above), notebooks) / MY_FILES
 
 
 def cells_of(lab: Lab) -> list[Cell]:

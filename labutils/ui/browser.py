@@ -6,11 +6,12 @@ from collections.abc import Callable
 import ipywidgets as widgets
 
 from labutils.errors import LabError
-from labutils.ui.browser_pages import page
-from labutils.ui.controls import Shown, fill, labelled, panel, row, show
+from labutils.ui.browser_pages import nothing_found, page
+from labutils.ui.controls import Live, changing_list, fill, labelled, panel, row, show
 from labutils.ui.markup import box, failure, paragraph
 from labutils.ui.tables import spell
-from labutils.wizard.outline import DATABASES, Key, nearest, outline
+from labutils.ui.upload import Uploader
+from labutils.wizard.outline import DATABASES, LAKE, Key, has_match, nearest, outline
 from labutils.workspace import Workspace
 
 _QUICK = 0.5
@@ -21,38 +22,45 @@ _IN_TRANSACTION = " It includes the work of your open transaction."
 _STALE = "This page is slow to read, so it may be out of date. Press Refresh."
 
 
-class WorkspaceBrowser(Shown):
+class WorkspaceBrowser(Live):
     title = "Workspace browser"
 
     def __init__(self, ws: Workspace, clock: Callable[[], float] = time.monotonic) -> None:
-        self.ws, self._clock = ws, clock
+        super().__init__(ws)
+        self._clock = clock
         self._chosen: Key = (DATABASES, ws.session.database_name)
-        self._slow: tuple[Workspace, Key] | None = None
+        self._slow: Key | None = None
         self._is_drawing = self._was_used = False
         self.find = labelled(widgets.Text, "Find", "300px", placeholder="a table or a file")
         self.refresh = widgets.Button(description="Refresh")
-        self.lines = widgets.Select(rows=18, layout={"width": "300px", "flex": "none"})
+        self.lines = changing_list(18, width="300px", flex="none")
+        self.upload = Uploader(lambda: self.ws, self._show_upload)
         self.status, self.warning, self.page = panel(), panel(), panel()
         self.page.layout = {"max_height": "420px", "overflow": "auto"}
         beside = widgets.VBox([self.warning, self.page], layout={"flex": "1", "margin": "0 0 0 16px"})
-        self.view = widgets.VBox(
-            [row(self.find, self.refresh, self.status), widgets.HBox([self.lines, beside])]
-        )
+        top = row(self.find, self.refresh, self.upload.button, self.status)
+        self.view = widgets.VBox([top, self.upload.message, widgets.HBox([self.lines, beside])])
         self.find.observe(lambda _change: self._use(), "value")
         self.lines.observe(lambda _change: self._use(), "value")
         self.refresh.on_click(lambda _button: self._use())
         self._draw()
 
     def keep_up(self) -> None:
-        """Call this after each cell, and after each click on any widget."""
         was_used, self._was_used = self._was_used, False
-        if not was_used:
+        self._has_moved, has_moved = False, self._has_moved
+        if has_moved or not (was_used and self._slow):  # a slow page that was just asked for is up to date
             self._draw(unasked=True)
 
     def _use(self) -> None:
         if not self._is_drawing:
             self._chosen, self._was_used = self.lines.value or self._chosen, True
+            self.upload.clear()
             self._draw()
+
+    def _show_upload(self, path: str) -> None:
+        self.find.value = ""
+        self._chosen, self._was_used = (LAKE, *path.split("/")), True
+        self._draw()
 
     def _draw(self, unasked: bool = False) -> None:
         self._is_drawing = True
@@ -76,10 +84,13 @@ class WorkspaceBrowser(Shown):
             self.lines.options = options
         self.lines.value = line.key
         fill(self.status, paragraph(_LIVE + _IN_TRANSACTION * self.ws.store.in_transaction))
-        if unasked and self._slow == (self.ws, line.key):
+        if (wanted := self.find.value.strip()) and not has_match(lines):
+            fill(self.page, nothing_found(self.ws, wanted))
+            return
+        if unasked and self._slow == line.key:
             fill(self.status, None)
             fill(self.warning, box("caution", paragraph(_STALE)))
             return
         started = self._clock()
         fill(self.page, page(self.ws, line))
-        self._slow = (self.ws, line.key) if self._clock() - started > _QUICK else None
+        self._slow = line.key if self._clock() - started > _QUICK else None

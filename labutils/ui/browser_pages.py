@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from itertools import islice
 
-from labutils.errors import LabError, counted
+from labutils.errors import LabError, counted, quoted
+from labutils.storage import missing_files
 from labutils.storage.entries import TEMPDB, Database, ExternalTable, Schema, Table
+from labutils.storage.locations import parse_path
 from labutils.tsql.result import Row
-from labutils.ui.markup import Markup, failure, joined, paragraph
+from labutils.ui.markup import Markup, box, failure, joined, paragraph
 from labutils.ui.tables import spell, table
 from labutils.wizard import inventory
 from labutils.wizard.glimpse import glimpse
@@ -36,6 +38,12 @@ def page(ws: Workspace, line: Line) -> Markup:
         case None:
             return paragraph("Type part of a name in Find to reach the rest.")
     return _relation(ws, subject)
+
+
+def nothing_found(ws: Workspace, wanted: str) -> Markup:
+    said = f"No table, view or file has {quoted(wanted)} in its name."
+    advice = missing_files.advice_for(wanted, ws.store.lake.my_files)
+    return box("caution", paragraph(said), *([paragraph(advice, "Hint:")] if advice else []))
 
 
 def _database(ws: Workspace, database: Database) -> Markup:
@@ -94,7 +102,7 @@ def _folder(folder: Folder) -> Markup:
 def _file(ws: Workspace, file: File) -> Markup:
     size = f"has {counted(file.size, 'byte')}."
     try:
-        seen = glimpse(ws.lake.file(file.path), _LINES)
+        seen = glimpse(ws.store.lake.for_glimpse(parse_path(file.path)), _LINES)
     except LabError as error:
         return joined([paragraph(size, file.path), failure(error)])
     rows = [table(seen.columns, _clipped(seen.rows))] * bool(seen.columns)

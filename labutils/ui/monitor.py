@@ -9,7 +9,7 @@ from labutils.errors import LabError, counted
 from labutils.factory.api import Factory
 from labutils.factory.runs import ActivityRun, Run
 from labutils.ui import graphs
-from labutils.ui.controls import Shown, fill, labelled, panel, row, show
+from labutils.ui.controls import Live, fill, labelled, panel, row, set_options, show
 from labutils.ui.markup import Markup, box, failure, folded, joined, paragraph, scrolling, verbatim
 
 _ALL = ""
@@ -17,13 +17,13 @@ _TONES = {"Succeeded": "good", "Failed": "bad", "Cancelled": "bad"}
 _MARKS = {"good": "\N{CHECK MARK}", "bad": "\N{BALLOT X}", "neutral": "\N{WHITE CIRCLE}"}
 
 
-class Monitor(Shown):
+class Monitor(Live):
     """The workspace's runs, newest first."""
 
     title = "Pipeline monitor"
 
     def __init__(self, factory: Factory) -> None:
-        self._factory = factory
+        super().__init__(factory.ws)
         self._history: list[Run] = []
         self.pipeline = labelled(widgets.Dropdown, "Pipeline", options={"All": _ALL})
         self.status = labelled(widgets.Dropdown, "Status", options={"All": _ALL, **{s: s for s in _TONES}})
@@ -41,15 +41,20 @@ class Monitor(Shown):
         self.activities.observe(lambda _change: self._show_activity(), "index")
         self._read_history()
 
+    def keep_up(self) -> None:
+        """A long history is slow to read, so new runs wait for Refresh."""
+        if self._has_moved:
+            self._read_history()
+
     def _read_history(self) -> None:
+        self._has_moved = False
         try:
-            self._history = sorted(self._factory.runs(), key=lambda run: run.start)[::-1]
+            self._history = sorted(Factory(self.ws).runs(), key=lambda run: run.start)[::-1]
         except LabError as error:
             fill(self.count, failure(error))
             return
-        chosen, names = self.pipeline.value, sorted({run.pipeline for run in self._history})
-        self.pipeline.options = [("All", _ALL), *((name, name) for name in names)]
-        self.pipeline.value = chosen if chosen in names else _ALL
+        names = sorted({run.pipeline for run in self._history})
+        set_options(self.pipeline, [("All", _ALL), *((name, name) for name in names)])
         self._list_runs()
 
     def _list_runs(self) -> None:

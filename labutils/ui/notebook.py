@@ -8,13 +8,16 @@ from tempfile import TemporaryDirectory
 from IPython.core.getipython import get_ipython
 from IPython.core.interactiveshell import InteractiveShell
 
+from labutils.course import workbook
 from labutils.course.labs import lab_named
 from labutils.course.trials import Answer
 from labutils.errors import LabError
 from labutils.graph import Graph
 from labutils.modelling.history import History
-from labutils.ui import browse_magic, demonstrating, flows, graphs, pipelines
+from labutils.ui import demonstrating, flows, graphs, pipelines
+from labutils.ui.browse_magic import BrowseMagics
 from labutils.ui.chart_style import style_plots
+from labutils.ui.following import following
 from labutils.ui.lake_magics import LakeMagics
 from labutils.ui.magics import LabMagics
 from labutils.ui.meters import notebook_meter
@@ -34,6 +37,7 @@ def start_lab(name: str) -> Workspace:
     folder = _scratch.enter_context(TemporaryDirectory(prefix="labutils-lab-"))
     ws = _scratch.enter_context(lab.start(Path(folder)))
     connect(ws)
+    following(shell).lab_started(ws)
     style_plots(shell)
     demonstrating.register(shell, lab)
     database = ws.session.database
@@ -42,7 +46,7 @@ def start_lab(name: str) -> Workspace:
 
 
 def connect(ws: Workspace) -> None:
-    """Make %%tsql and %%usql run against `ws`."""
+    """Make %%tsql and %%usql run against `ws`, and show the folder my-files in its lake."""
     shell = _shell()
     shell.register_magics(LabMagics(shell, ws), LakeMagics(shell, ws), UsqlMagics(shell, ws))
     ws.watch(notebook_meter(shell))
@@ -51,7 +55,9 @@ def connect(ws: Workspace) -> None:
     shell.display_formatter.formatters["text/html"].for_type(History, lambda h: timeline(h)._repr_html_())
     flows.register(shell.display_formatter)
     pipelines.register(shell, ws)
-    browse_magic.register(shell, ws)
+    shell.register_magics(BrowseMagics(shell, ws))
+    following(shell).connected(ws)
+    ws.store.lake.show_my_files(workbook.my_files_folder(Path(shell.starting_dir)))
 
 
 def check(name: str, answer: Answer) -> None:

@@ -6,7 +6,7 @@ from labutils.errors import LabError
 from labutils.modelling import tsql_text
 from labutils.modelling.tsql_text import literal
 from labutils.storage import roles
-from labutils.storage.locations import Location
+from labutils.storage.locations import LAB_URL, Location
 from labutils.storage.platforms import Feature, Platform
 from labutils.tsql import names
 from labutils.wizard.file_format import FileFormat
@@ -101,7 +101,7 @@ def _mark(text: str) -> str:
 
 def _url(location: Location) -> str:
     path = location.path.replace("*", "\\*")
-    return f"https://lab.dfs.core.windows.net/{location.container}/{quote(path)}"
+    return f"{LAB_URL}/{location.container}/{quote(path)}"
 
 
 def _bracketed(items: list[str], one_a_line: bool = False) -> str:

@@ -7,8 +7,11 @@ from typing import Any, NamedTuple
 
 from labutils.errors import LabError, listed
 from labutils.factory import interim
+from labutils.factory.api import Factory
 from labutils.factory.copying.methods import Method
+from labutils.factory.runs import Run
 from labutils.modelling import tsql_text
+from labutils.storage.locations import LAB_URL
 from labutils.storage.platforms import Feature, Platform
 from labutils.tsql import names
 from labutils.wizard.bulk_load import create_table
@@ -59,7 +62,7 @@ def resources(ws: Workspace, source: FileProfile, into: Destination, settings: S
         activities[0]["dependsOn"] = [{"activity": "Create table", "dependencyConditions": ["Succeeded"]}]
         activities.insert(0, _creation(ws, into, service))
     return [
-        _resource(LAKE, type="AzureBlobFS", typeProperties={"url": "https://lab.dfs.core.windows.net"}),
+        _resource(LAKE, type="AzureBlobFS", typeProperties={"url": LAB_URL}),
         _resource(service, type=types.service, typeProperties={"database": _plain(database)}),
         _resource(
             f"{settings.name}_Source",
@@ -75,6 +78,20 @@ def resources(ws: Workspace, source: FileProfile, into: Destination, settings: S
         ),
         _resource(settings.name, activities=activities),
     ]
+
+
+def run(ws: Workspace, written: list[Json], into: Destination) -> Run:
+    """Run what `resources` wrote. If that fails, a table that it made is dropped, to be made differently."""
+    factory = Factory(ws)  # its own, so that it hides none of the user's resources
+    table = tsql_text.parsed(into.table)
+    is_ours = into.is_new and names.find(ws.session, table) is None
+    outcome = None
+    try:
+        outcome = factory.run(factory.define(written)[-1].name)
+        return outcome
+    finally:
+        if is_ours and not (outcome and outcome.status == "Succeeded") and names.find(ws.session, table):
+            ws.sql(f"DROP TABLE {tsql_text.object_name(table)}")
 
 
 def _check(ws: Workspace, source: FileProfile, into: Destination, settings: Settings) -> None:

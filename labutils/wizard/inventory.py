@@ -27,9 +27,14 @@ class ColumnFacts(NamedTuple):
     keys: list[str]
 
 
+def require_open(ws: Workspace) -> None:
+    """The catalog's copy in memory outlives a closed workspace, and its lake may have been deleted."""
+    ws.store.connection.rows("SELECT 1")
+
+
 def databases_of(ws: Workspace) -> list[Database]:
     """Without master, unless it is in use."""
-    ws.store.connection.rows("SELECT 1")  # the catalog's copy in memory outlives a closed workspace
+    require_open(ws)
     return [
         database
         for database in ws.store.catalog.all(Database)

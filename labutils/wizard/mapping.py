@@ -12,6 +12,7 @@ from labutils.storage.entries import Table
 from labutils.storage.lake import LakeFile
 from labutils.storage.types import SqlType
 from labutils.tsql import names
+from labutils.wizard import inventory
 from labutils.wizard.profiling import FileField
 from labutils.workspace import Workspace
 
@@ -53,6 +54,14 @@ def tables(ws: Workspace) -> list[str]:
     """Those of the current database, as T-SQL writes them."""
     found = ws.store.catalog.all(Table, ws.session.database_name)
     return sorted((tsql_text.table_name(ws, table) for table in found), key=str.lower)
+
+
+def rows_in(ws: Workspace, table: str) -> int | None:
+    """None if nothing has that name."""
+    found = names.find(ws.session, tsql_text.parsed(table))
+    if found is None:
+        return None
+    return (inventory.row_count(ws, found) if isinstance(found, Table) else None) or 0
 
 
 def name_for(file: LakeFile) -> str:

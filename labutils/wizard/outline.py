@@ -1,14 +1,10 @@
 """The whole workspace as one indented list: databases, schemas and tables, then the lake."""
 
-import os
 from collections.abc import Iterator
-from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
-from labutils.errors import LabError, counted
+from labutils.errors import counted
 from labutils.storage.entries import TEMPDB, Database, Schema
-from labutils.storage.locations import Location
 from labutils.wizard import inventory
 from labutils.wizard.inventory import Relation
 from labutils.workspace import Workspace
@@ -56,15 +52,20 @@ class Line(NamedTuple):
 
 def outline(ws: Workspace, chosen: Key = (), find: str = "") -> list[Line]:
     """Only the folders on the way to `chosen` are open. With `find`, only the names that hold it are kept."""
-    find = find.strip().casefold()
+    find = find.strip().lstrip("/").casefold()
     lines = list(_database_lines(ws, find))
-    lake = Folder("", _file_sizes(ws))
+    lake = Folder("", dict(sorted((str(file.location), file.size) for file in ws.store.lake.listing())))
     lines.append(Line((LAKE,), 0, f"Lake · {counted(len(lake.files), 'file')}", lake))
     if not find:
         return [*lines, *_folder_lines(lake, (LAKE,), chosen)]
     found = {path: File(path, size) for path, size in lake.files.items() if find in path.casefold()}
     matches = [Line((LAKE, *path.split("/")), 1, path, file) for path, file in found.items()]
     return [*lines, *_cut(matches)]
+
+
+def has_match(lines: list[Line]) -> bool:
+    """Whether a search kept anything: the databases and the lake are listed whatever it was for."""
+    return any(line.depth for line in lines)
 
 
 def nearest(lines: list[Line], key: Key) -> Line:
@@ -113,18 +114,3 @@ def _cut(lines: list[Line]) -> list[Line]:
     first = lines[MOST_LISTED]
     more = Line((*first.key[:-1], ""), first.depth, f"and {len(lines) - MOST_LISTED:,} more: use Find")
     return [*lines[:MOST_LISTED], more]
-
-
-def _file_sizes(ws: Workspace) -> dict[str, int]:
-    """One walk, with none of the checks that opening a file needs: it is made after every cell."""
-    lake, sizes = ws.store.lake, {}
-    drafts = lake.drafts()
-    for container in lake.containers():
-        with suppress(LabError):  # a folder that was put there by hand, and is no container
-            top = lake.local(Location(container))
-            stored = {Path(f, name): Path(f, name) for f, _, names in os.walk(top) for name in names}
-            pending = {target: draft for target, draft in drafts.items() if target.is_relative_to(top)}
-            for target, content in (stored | pending).items():
-                with suppress(FileNotFoundError):  # another program has just removed it
-                    sizes["/".join(target.parts[len(top.parts) - 1 :])] = content.lstat().st_size
-    return dict(sorted(sizes.items()))

@@ -10,6 +10,7 @@ def shell(sqlserver, tmp_path, monkeypatch):
     monkeypatch.setenv("LABUTILS_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
     shell = InteractiveShell.instance()
+    shell.starting_dir = str(tmp_path)  # where the notebook is, and so my-files
     connect(sqlserver)
     yield shell
     InteractiveShell.clear_instance()

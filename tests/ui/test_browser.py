@@ -2,8 +2,8 @@ from itertools import count
 
 import pytest
 
-from labutils.ui import connect
 from labutils.ui.browser import WorkspaceBrowser
+from labutils.ui.following import following
 
 AWKWARD = "<b id=x>a'\"]b"
 
@@ -19,9 +19,10 @@ def labels(browser):
 
 
 @pytest.fixture
-def browser(run, shell):
+def browser(run, shell, sqlserver):
     run("%browse")
-    return shell.magics_manager.registry["BrowseMagics"].browser
+    [browser] = following(shell).widgets_on(sqlserver)
+    return browser
 
 
 def test_it_keeps_up_with_later_cells(run, browser):
@@ -34,13 +35,21 @@ def test_it_keeps_up_with_later_cells(run, browser):
     assert browser.lines.label.strip() == "dbo"
 
 
-def test_it_outlasts_its_workspace_and_moves_to_the_next(run, browser, sqlserver, fabric):
+def test_it_outlasts_its_workspace(run, browser, sqlserver):
     sqlserver.close()
     assert run("pass").stdout == ""
     assert (labels(browser), "this workspace is closed" in browser.page.value) == ([], True)
-    connect(fabric)
-    run("pass")
-    assert labels(browser)[0] == "warehouse · fabric"
+
+
+def test_find_says_when_nothing_matches(run, browser, tmp_path):
+    run("%%tsql\nCREATE TABLE Sale (n INT)")
+    browser.find.value = "sal"
+    assert "No table, view or file" not in browser.page.value
+    browser.find.value = "<b>"
+    assert "No table, view or file has &quot;&lt;b&gt;&quot;" in browser.page.value
+    (tmp_path / "own.csv").touch()
+    browser.find.value = "own.csv"
+    assert "beside the notebooks" in browser.page.value
 
 
 def test_a_slow_page_is_not_read_after_each_cell_and_says_so(sqlserver):

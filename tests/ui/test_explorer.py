@@ -45,6 +45,14 @@ def test_a_menu_changes_the_sql_the_rows_and_the_chart(explorer, capsys, menu, c
     assert capsys.readouterr() == ("", "")
 
 
+def test_every_month_is_shown_whether_or_not_it_has_sales(explorer, fabric):
+    days = ", ".join(f"({100 + month}, 2025, {month})" for month in range(1, 13))
+    fabric.sql(f"INSERT INTO shop.DimDate VALUES {days}")
+    explorer.by.value = "Month"
+    assert explorer.rows.value.count(">0.00<") == 12
+    assert ">14 rows<" in explorer.rows.value
+
+
 def test_text_from_the_tables_stays_text(explorer):
     explorer.category.value = AWKWARD
     for panel in (explorer.sql, explorer.rows):

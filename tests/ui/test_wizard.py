@@ -1,8 +1,10 @@
+import json
 from datetime import date
 
 import pytest
+from bs4 import BeautifulSoup
 
-from labutils.ui.wizard import BulkLoadWizard
+from labutils.ui.wizard import BulkLoadWizard, CopyDataWizard
 
 
 @pytest.fixture
@@ -90,6 +92,110 @@ def test_a_file_that_cannot_be_read_does_not_keep_the_last_script(wizard):
     wizard.max_errors.value = 1
     assert "Excel" in wizard.steps["file"].message.value
     assert (open_steps(wizard), wizard.sql) == (["file"], None)
+
+
+both = pytest.mark.parametrize("kind", [BulkLoadWizard, CopyDataWizard])
+
+
+def count(ws, table):
+    return ws.sql(f"SELECT COUNT(*) FROM {table}").rows[0][0]
+
+
+@both
+def test_a_table_with_rows_is_loaded_only_once_that_is_agreed(ws, wizard, kind):
+    ws.sql("CREATE TABLE t (Id INT, Name VARCHAR(20))")
+    wizard = kind(ws, "files/in/b.csv")
+    wizard.chooser.table.value = "dbo.t"
+    ws.sql("INSERT INTO t VALUES (9, 'Since')")
+    wizard.run.click()
+    assert (count(ws, "t"), "already has 1 row," in wizard.controls.warning.value) == (1, True)
+    wizard.controls.append.value = True
+    wizard.run.click()
+    wizard.browser.refresh.click()
+    wizard.run.click()
+    assert (count(ws, "t"), "already has 3 rows" in wizard.controls.warning.value) == (3, True)
+    ws.sql("TRUNCATE TABLE t")
+    wizard.keep_up()
+    assert (wizard.run.disabled, wizard.controls.warning.value) == (False, "")
+
+
+@both
+def test_a_new_table_that_a_cell_has_made_since_is_left_alone(ws, wizard, kind):
+    wizard = kind(ws, "files/in/b.csv")
+    ws.sql("CREATE TABLE b (Id INT, Name VARCHAR(20))")
+    wizard.run.click()
+    assert (count(ws, "b"), "now exists" in wizard.controls.warning.value) == (0, True)
+
+
+@both
+def test_a_failed_load_into_a_new_table_can_be_retried_with_a_wider_type(ws, wizard, kind):
+    wizard = kind(ws, "files/in/b.csv")
+    wizard.mapping.lines[1].type.value = "VARCHAR(3)"
+    wizard.run.click()
+    assert ws.sql("SELECT name FROM sys.tables").rows == []
+    wizard.mapping.lines[1].type.value = "VARCHAR(11)"
+    wizard.run.click()
+    assert ws.sql("SELECT Name FROM b WHERE Id = 2").rows == [("Bartholomew",)]
+
+
+def test_a_failed_copy_keeps_a_table_that_was_there(ws, wizard):
+    ws.sql("CREATE TABLE t (Id INT, Name VARCHAR(3))")
+    wizard = CopyDataWizard(ws, "files/in/b.csv")
+    wizard.chooser.table.value = "dbo.t"
+    wizard.run.click()
+    assert ("Failed" in wizard.steps["script"].message.value, count(ws, "t")) == (True, 0)
+
+
+def test_refresh_keeps_every_choice_and_another_file_drops_them(wizard):
+    click(wizard, "a.csv")
+    wizard.format.controls["date_order"].value = "dmy"
+    wizard.chooser.name.value = "dbo.People"
+    wizard.mapping.lines[0].type.value = "BIGINT"
+    wizard.browser.refresh.click()
+    assert [word for word in ("'dmy'", "dbo.People", "BIGINT") if word not in wizard.sql] == []
+    click(wizard, "b.csv")
+    assert [word for word in ("'dmy'", "dbo.People", "BIGINT") if word in wizard.sql] == []
+
+
+def test_a_file_that_has_changed_is_shown_again_before_it_is_loaded(ws, wizard):
+    ws.lake.write("files/in/b.csv", "Name,Id\r\nAnn,1\r\n")
+    wizard.run.click()
+    assert "has changed" in wizard.steps["script"].message.value
+    assert ws.sql("SELECT name FROM sys.tables").rows == []
+    wizard.run.click()
+    assert ws.sql("SELECT Id, Name FROM b").rows == [(1, "Ann")]
+
+
+@pytest.mark.parametrize(
+    ("start", "folder", "said"),
+    [
+        ("files/ni", "files", "files holds in/"),
+        ("files/in/B.csv", "files/in", "did you mean in/b.csv?"),
+        ("flies/in", "", "its containers are files"),
+        ("C:\\My data\\b.csv", "", "not a container name"),
+    ],
+)
+def test_a_mistyped_start_says_so_and_opens_the_nearest_folder(ws, wizard, start, folder, said):
+    browser = BulkLoadWizard(ws, start).browser
+    assert (browser.folder, said in browser.message.value, bool(browser.items.options)) == (
+        folder,
+        True,
+        True,
+    )
+
+
+def test_the_start_may_have_extra_slashes(ws, wizard):
+    assert BulkLoadWizard(ws, "/files//in/b.csv/").sql == wizard.sql
+
+
+def test_the_copy_button_holds_the_script(ws, wizard):
+    def copied(wizard):
+        return BeautifulSoup(wizard.controls.copy.value, "html.parser").button["data-text"]
+
+    wizard.mapping.lines[1].column.value = '"><b>&amp;'
+    assert copied(wizard) == wizard.sql
+    other = CopyDataWizard(ws, "files/in/b.csv")
+    assert json.loads(copied(other)) == other.resources
 
 
 def test_its_text_never_changes(wizard):

@@ -2,13 +2,14 @@
 
 import ipywidgets as widgets
 
-from labutils.errors import LabError
 from labutils.modelling.tsql_text import run_atomically
-from labutils.ui.controls import fill, labelled, panel, row, show
-from labutils.ui.markup import box, failure, paragraph, verbatim
-from labutils.ui.wizard.file_wizard import FileWizard, notes
+from labutils.ui.controls import fill, labelled, panel, row, set_options, show
+from labutils.ui.markup import Markup, box, paragraph, verbatim
+from labutils.ui.wizard.file_wizard import FileWizard
 from labutils.ui.wizard.part import Step
+from labutils.ui.wizard.running import RunControls
 from labutils.wizard import bulk_load
+from labutils.wizard.mapping import Destination
 from labutils.workspace import Workspace
 
 
@@ -20,14 +21,15 @@ class BulkLoadWizard(FileWizard):
     def __init__(self, ws: Workspace, start: str = "") -> None:
         self.sql: str | None = None
         self.max_errors = labelled(widgets.BoundedIntText, "Bad rows allowed", "190px", min=0, max=1_000_000)
-        self.identity = labelled(
-            widgets.Dropdown, "Read as", options=bulk_load.identities(ws.session.platform)
-        )
-        self.run = widgets.Button(description="Run", button_style="primary")
-        self.run.on_click(lambda _button: self._run())
+        self.identity = labelled(widgets.Dropdown, "Read as")
         self.script = panel()
-        last = Step("4. Read the script, and run it", self.script, self.run)
-        super().__init__(ws, start, row(self.max_errors, self.identity), last)
+        controls = RunControls(self._run, "Copy script")
+        buttons = row(controls.run, controls.copy, controls.append)
+        last = Step("4. Read the script, and run it", self.script, controls.warning, buttons)
+        super().__init__(ws, start, row(self.max_errors, self.identity), last, controls)
+
+    def _offer_options(self) -> None:
+        set_options(self.identity, [(name, name) for name in bulk_load.identities(self.ws.session.platform)])
 
     def _forget(self) -> None:
         self.sql = None
@@ -36,24 +38,12 @@ class BulkLoadWizard(FileWizard):
         super()._open_file()
         show(self.max_errors, not self.format.read().parquet)
 
-    def _write(self) -> None:
-        into = self.mapping.read()
-        self.sql = bulk_load.script(self._ws, self._profile, into, self.max_errors.value, self.identity.value)
-        self.steps["table"].open(notes("caution", into.gaps(self._profile.fields)))
+    def _write(self, into: Destination) -> str:
+        self.sql = bulk_load.script(self.ws, self._profile, into, self.max_errors.value, self.identity.value)
         fill(self.script, box("neutral", verbatim(self.sql)))
-        self.run.disabled = False
-        self.steps["script"].open()
+        return self.sql
 
-    def _run(self) -> None:
-        # COPY appends, so the second half of a double click must not load the file again.
-        if self.run.disabled or self.sql is None:
-            return
-        self.run.disabled = True
-        try:
-            result = run_atomically(self._ws, self.sql)
-        except LabError as error:
-            self.run.disabled = False
-            self.steps["script"].open(failure(error))
-        else:
-            self.steps["script"].open(box("good", paragraph("Loaded."), verbatim("\n".join(result.messages))))
-            self.chooser.show()
+    def _load(self, into: Destination) -> Markup:
+        assert self.sql
+        result = run_atomically(self.ws, self.sql)
+        return box("good", paragraph("Loaded."), verbatim("\n".join(result.messages)))

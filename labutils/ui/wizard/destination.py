@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import ipywidgets as widgets
 
-from labutils.ui.controls import labelled, row, show
+from labutils.ui.controls import labelled, row, set_options, show
 from labutils.ui.wizard.part import Part
 from labutils.wizard import mapping
 from labutils.wizard.mapping import Destination, Mapped
@@ -18,27 +18,27 @@ _LEFT_OUT = 0
 
 
 class TableChooser(Part):
-    def __init__(self, ws: Workspace, on_change: Callable[[], None]) -> None:
+    def __init__(self, workspace: Callable[[], Workspace], on_change: Callable[[], None]) -> None:
         super().__init__(on_change)
-        self._ws = ws
+        self._workspace = workspace
         self.table = self._watch(labelled(widgets.Dropdown, "Table"), self._chosen)
         self.name = self._watch(labelled(widgets.Text, "Name", "320px", continuous_update=False))
         self.view = row(self.table, self.name)
 
-    def show(self, new_name: str | None = None) -> None:
-        """List the tables afresh, and offer `new_name` for a new one."""
+    def show(self, new_name: str | None = None) -> bool:
+        """List the tables again, and offer `new_name` for a new one. True if the chosen one has gone."""
+        chosen, tables = self.table.value, mapping.tables(self._workspace())
         with self._quietly():
-            chosen, tables = self.table.value, mapping.tables(self._ws)
-            self.table.options = [("New table", _NEW), *((name, name) for name in tables)]
-            self.table.value = chosen if chosen in tables else _NEW
+            set_options(self.table, [("New table", _NEW), *((name, name) for name in tables)])
             self.name.value = new_name or self.name.value
         show(self.name, self.table.value == _NEW)
+        return bool(self.table.value != chosen)
 
     def read(self, fields: Sequence[FileField]) -> Destination:
         """With a first guess at the mapping."""
         if self.table.value == _NEW:
             return mapping.new_table(self.name.value, fields)
-        return mapping.existing_table(self._ws, self.table.value, fields)
+        return mapping.existing_table(self._workspace(), self.table.value, fields)
 
     def _chosen(self) -> None:
         show(self.name, self.table.value == _NEW)

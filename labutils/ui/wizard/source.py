@@ -6,14 +6,17 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from labutils.errors import LabError, counted
-from labutils.ui.controls import fill, labelled, panel, row, show
+from labutils.errors import counted
+from labutils.storage.lake import Listed
+from labutils.ui.controls import changing_list, fill, labelled, panel, row, show
 from labutils.ui.markup import Markup, box, failure, joined, paragraph, verbatim
 from labutils.ui.tables import table
+from labutils.ui.upload import Uploader
 from labutils.ui.wizard.part import Part
 from labutils.wizard.browsing import Item, LinkedService
 from labutils.wizard.file_format import FileFormat
 from labutils.wizard.preview import Preview
+from labutils.workspace import Workspace
 
 _SKIPPED_SHOWN = 3
 _MENUS = {
@@ -25,45 +28,51 @@ _MENUS = {
 
 
 class LakeBrowser(Part):
-    """One folder at a time. `path` is the chosen file, if there is one."""
+    """One folder at a time. `file` is the chosen file, if there is one."""
 
-    def __init__(self, service: LinkedService, on_change: Callable[[], None]) -> None:
+    def __init__(self, workspace: Callable[[], Workspace], on_change: Callable[[], None]) -> None:
         super().__init__(on_change)
-        self._service = service
+        self._workspace = workspace
+        self._wanted = ""
+        """Kept while it is missing or refused, so that it opens as soon as it can."""
         self.folder = ""
-        self.path: str | None = None
-        self.items = self._watch(widgets.Select(rows=6, layout={"width": "520px"}), self._picked)
+        self.file: Listed | None = None
+        self.items = self._watch(changing_list(6, width="520px"), self._picked)
         self.up, self.refresh = (widgets.Button(description=text) for text in ("Up", "Refresh"))
+        self.upload = Uploader(workspace, self.go)
         self.up.on_click(lambda _button: self.go(self.folder.rpartition("/")[0]))
-        self.refresh.on_click(lambda _button: self.go(self.folder, self.path))
+        self.refresh.on_click(lambda _button: self.go(self._wanted))
         self._place, self.message = panel(), panel()
-        self.view = widgets.VBox([row(self.up, self.refresh, self._place), self.items, self.message])
+        buttons = row(self.up, self.refresh, self.upload.button, self._place)
+        self.view = widgets.VBox([buttons, self.upload.message, self.items, self.message])
 
-    def go(self, folder: str, path: str | None = None) -> None:
-        """Open `folder`, and choose the file `path` if it is there."""
-        try:
-            items, message = self._service.items(folder), None
-        except LabError as error:
-            items, message = [], failure(error)
-        chosen = next((item for item in items if item.path == path and item.size is not None), None)
-        self.folder, self.path = folder, chosen.path if chosen else None
-        with self._quietly():
-            self.items.index = None
-            self.items.options = [(_caption(item), item) for item in items]
-            self.items.value = chosen
-        self.up.disabled = not folder
-        show(self.items, message is None)
-        fill(self._place, verbatim(f" Linked service lab: /{folder}"))
-        fill(self.message, message)
+    def go(self, path: str) -> None:
+        """Open a folder, or choose a file."""
+        self._wanted = path
+        self.upload.clear()
+        self.reread()
         self._on_change()
 
+    def reread(self) -> bool:
+        """Show the lake as it is now. True if the chosen file has come, gone or changed."""
+        place = LinkedService(self._workspace()).look(self._wanted)
+        before, self.folder, self.file = self.file, place.folder, place.file
+        options = tuple((_caption(item), item) for item in place.items or ())
+        chosen = str(place.file.location) if place.file else None
+        with self._quietly():
+            if options != self.items.options:
+                self.items.index = None
+                self.items.options = options
+            self.items.value = next((item for _, item in options if item.path == chosen), None)
+        self.up.disabled = not place.folder
+        show(self.items, place.items is not None)
+        fill(self._place, verbatim(f" Linked service lab: /{place.folder}"))
+        fill(self.message, failure(place.error) if place.error else None)
+        return place.file != before
+
     def _picked(self) -> None:
-        item = self.items.value
-        if item and item.size is None:
+        if item := self.items.value:
             self.go(item.path)
-        elif item:
-            self.path = item.path
-            self._on_change()
 
 
 class FormatForm(Part):
@@ -79,22 +88,24 @@ class FormatForm(Part):
         }
         self.view = row(*map(self._watch, self.controls.values()))
 
-    def show(self, file_format: FileFormat) -> None:
+    def show(self, file_format: FileFormat, keep_edits: bool = False) -> None:
+        chosen = self._chosen() if keep_edits else {}
+        edits = {name: value for name, value in chosen.items() if value != getattr(self._shown, name)}
         self._shown = file_format
         with self._quietly():
             menu, separator = _MENUS["separator"][1], file_format.separator
             usual = separator in menu.values()
             self.controls["separator"].options = menu if usual else {**menu, separator: separator}
             for name, control in self.controls.items():
-                value = getattr(file_format, name)
+                value = edits.get(name, getattr(file_format, name))
                 control.value = "" if value is None else value  # a menu shows None as a blank
         show(self.view, not file_format.parquet)
 
     def read(self) -> FileFormat:
-        chosen: dict[str, Any] = {
-            name: None if c.value == "" else c.value for name, c in self.controls.items()
-        }
-        return replace(self._shown, **chosen)
+        return replace(self._shown, **self._chosen())
+
+    def _chosen(self) -> dict[str, Any]:
+        return {name: None if c.value == "" else c.value for name, c in self.controls.items()}
 
 
 def preview_table(found: Preview) -> Markup:
