@@ -32,6 +32,10 @@ def name(text: str) -> str:
     """One part of a name, in brackets only if it needs them."""
     if re.fullmatch(r"#?[A-Za-z_]\w*", text, re.ASCII) and text.upper() not in _NEED_BRACKETS:
         return text
+    return bracketed(text)
+
+
+def bracketed(text: str) -> str:
     return f"[{text.replace(']', ']]')}]"
 
 

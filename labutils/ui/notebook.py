@@ -14,7 +14,7 @@ from labutils.course.trials import Answer
 from labutils.errors import LabError
 from labutils.graph import Graph
 from labutils.modelling.history import History
-from labutils.ui import demonstrating, flows, graphs, pipelines
+from labutils.ui import demonstrating, flows, graphs, pipelines, tab_key
 from labutils.ui.browse_magic import BrowseMagics
 from labutils.ui.chart_style import style_plots
 from labutils.ui.following import following
@@ -55,6 +55,7 @@ def connect(ws: Workspace) -> None:
     shell.display_formatter.formatters["text/html"].for_type(History, lambda h: timeline(h)._repr_html_())
     flows.register(shell.display_formatter)
     pipelines.register(shell, ws)
+    tab_key.register(shell, ws)
     shell.register_magics(BrowseMagics(shell, ws))
     following(shell).connected(ws)
     ws.store.lake.show_my_files(workbook.my_files_folder(Path(shell.starting_dir)))

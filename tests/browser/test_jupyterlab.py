@@ -36,12 +36,44 @@ def test_a_lab_runs_and_a_pass_reaches_the_map(workbook):
     expect(workbook.map_row(exercise.lab).get_by_title(f"{exercise.name}: passed")).to_be_visible()
 
 
-def test_tsql_is_highlighted_as_sql(workbook):
+def test_tsql_keywords_are_coloured_and_nothing_else_is(workbook):
     notebook = workbook.open("00_start_here")
     keyword = notebook.select(SET_UP).locator(".cm-line span").get_by_text("import", exact=True).first
     colour = keyword.evaluate("word => getComputedStyle(word).color")
-    select = notebook.select("%%tsql\nSELECT").locator(".cm-line span").get_by_text("SELECT", exact=True)
-    expect(select.first).to_have_css("color", colour)
+    script = (
+        "begin try COPY INTO t.Copy (Level, [GO]) FROM 'IN\nON' /* IF /* */ OR */ WITH (FirstRow = 2) -- AS"
+    )
+    cell = notebook.select("%%tsql\nSELECT")
+    cell.locator(".cm-content").focus()
+    workbook.page.keyboard.press("ControlOrMeta+A")
+    workbook.page.keyboard.insert_text(f"%%tsql\n{script}")
+    expect(cell.get_by_text("FirstRow", exact=True)).to_have_css("color", colour)
+    spans = cell.locator(".cm-line span").evaluate_all(
+        "spans => spans.map(span => [span.textContent, getComputedStyle(span).color])"
+    )
+    workbook.page.keyboard.press("ControlOrMeta+Z")
+    coloured = [text for text, its_colour in spans if its_colour == colour]
+    assert coloured == ["begin", "try", "COPY", "INTO", "FROM", "WITH", "FirstRow"]
+
+
+def test_tab_completes_tsql(workbook):
+    notebook, keyboard = workbook.open("00_start_here"), workbook.page.keyboard
+    notebook.run(SET_UP)
+    output = notebook.run_new("%%tsql\nPRINT 'to be typed over'", below="%%tsql\nSELECT")
+    keyboard.press("Enter")
+    keyboard.press("ControlOrMeta+A")
+    keyboard.insert_text("%%tsql\n")
+    for typed, offered in [
+        ("sele", "SELECT"),
+        (" DISTINCT 'found' FROM logd", "dbo.logdata"),
+        (" l WHERE 0 < l.i", "Id"),
+    ]:
+        keyboard.type(typed)
+        keyboard.press("Tab")
+        expect(workbook.page.locator(".jp-Completer-match").filter(visible=True)).to_have_text([offered])
+        keyboard.press("Enter")
+    keyboard.press("ControlOrMeta+Enter")
+    expect(output.get_by_role("cell", name="found")).to_be_visible()
 
 
 def test_restart_section_brings_back_a_dropped_table(workbook):

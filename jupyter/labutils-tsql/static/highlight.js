@@ -7,17 +7,56 @@
     white-space: break-spaces; overflow-wrap: anywhere; flex-shrink: 1;
   }
   .jp-Notebook .jp-OutputArea-output pre { word-break: normal; overflow-wrap: anywhere; }`;
+  const WORDS = new URL("words.txt", document.currentScript.src); // written by labutils/completion/vocabulary.py
+  // Keywords that are common names too. Spelt like this, they are taken for names.
+  const ALSO_NAMES = new Set(
+    `Action Caller Data Date Day Format Hour Label Language Level Location Log Member Minute Model Month Page Quarter
+    Rank Result Role Sample Second Source State Target Time Type Value Week Weekday Year Zone`.split(/\s+/),
+  );
+  const TOKENS = [
+    [/^\s+/, null],
+    [/^%%tsql.*/, "meta"],
+    [/^--.*/, "comment"],
+    [/^(\[([^\]]|\]\])*\]|"([^"]|"")*")/, null],
+    [/^@[\p{L}\d_#$@]*/u, "variableName.special"],
+    [/^(0x[\da-f]*|(\d+\.?\d*|\.\d+)(e[+-]?\d+)?)/i, "number"],
+    [/^[-+*/%&|^~<>=!]/, "operator"],
+  ];
   const watched = new WeakSet();
   let shared; // the packages that JupyterLab lends to its extensions
 
   const borrow = async (name) => (await Object.values(shared[name])[0].get())();
 
-  // CodeMirror's own T-SQL calls SET, LEFT and every function a builtin, which no JupyterLab theme colours.
-  async function loadTsql(languages) {
-    const { styleTags, tags } = await borrow("@lezer/highlight");
-    const { LanguageSupport } = await borrow("@codemirror/language");
-    const { language } = (await languages.getLanguage("text/x-mssql")).support;
-    return new LanguageSupport(language.configure({ props: [styleTags({ Builtin: tags.keyword })] }));
+  // A string or a comment can run over lines, so `state` says what the last line left open.
+  function nextToken(stream, state, keywords) {
+    if (state.comments || (!state.inString && stream.match("/*", false))) {
+      const mark = stream.match(/^.*?(\/\*|\*\/)/)?.[1];
+      if (mark) state.comments += mark === "/*" ? 1 : -1;
+      else stream.skipToEnd();
+      return "comment";
+    }
+    if (state.inString || stream.match(/^N?'/i)) {
+      state.inString = !stream.match(/^([^']|'')*('|$)/)[2];
+      return "string";
+    }
+    const plain = TOKENS.find(([pattern]) => stream.match(pattern));
+    if (plain) return plain[1];
+    const [word] = stream.match(/^[\p{L}_#$][\p{L}\d_#$@]*/u) ?? [stream.next()];
+    const isQualified = stream.string[stream.start - 1] === "." || stream.peek() === ".";
+    return keywords.has(word.toUpperCase()) && !isQualified && !ALSO_NAMES.has(word) ? "keyword" : null;
+  }
+
+  // CodeMirror's own T-SQL lacks the words of Synapse and Fabric, and cannot be given more.
+  async function loadTsql() {
+    const { LanguageSupport, StreamLanguage } = await borrow("@codemirror/language");
+    const keywords = new Set((await (await fetch(WORDS)).text()).split(/\s+/));
+    const language = StreamLanguage.define({
+      name: "tsql",
+      startState: () => ({ comments: 0, inString: false }),
+      token: (stream, state) => nextToken(stream, state, keywords),
+      languageData: { commentTokens: { line: "--", block: { open: "/*", close: "*/" } } },
+    });
+    return new LanguageSupport(language);
   }
 
   function once(thing, action) {
@@ -29,7 +68,7 @@
 
   function watchCell(model, notebook) {
     const update = () => {
-      const magic = model.sharedModel.getSource().match(/^%%\w+/)?.[0];
+      const magic = model.sharedModel.getSource().match(/^\s*(%%\w+)/)?.[1];
       model.mimeType = MIME_TYPES[magic] ?? notebook.codeMimetype;
     };
     model.contentChanged.connect(update);
@@ -47,11 +86,18 @@
     findCells();
   }
 
+  // To the kernel's completions JupyterLab adds every token in the cell, which here would be slips and symbols.
+  function leaveTabToKernel(completers) {
+    const tokens = completers.getProviders().get("CompletionProvider:context");
+    tokens.isApplicable = async ({ editor }) => editor?.model.mimeType !== MIME_TYPES["%%tsql"];
+  }
+
   const plugin = {
     id: "labutils-tsql:highlight",
     autoStart: true,
-    activate(app, languages) {
-      languages.addLanguage({ name: "T-SQL", mime: MIME_TYPES["%%tsql"], load: () => loadTsql(languages) });
+    activate(app, languages, completers) {
+      app.restored.then(() => leaveTabToKernel(completers));
+      languages.addLanguage({ name: "T-SQL", mime: MIME_TYPES["%%tsql"], load: loadTsql });
       document.head.append(Object.assign(document.createElement("style"), { textContent: WRAPPING }));
       app.shell.layoutModified?.connect(() => {
         for (const { content } of app.shell.widgets("main")) {
@@ -66,7 +112,9 @@
     init: (packages) => void (shared = packages),
     async get() {
       const { IEditorLanguageRegistry } = await borrow("@jupyterlab/codemirror");
-      return () => ({ __esModule: true, default: { ...plugin, requires: [IEditorLanguageRegistry] } });
+      const { ICompletionProviderManager } = await borrow("@jupyterlab/completer");
+      const requires = [IEditorLanguageRegistry, ICompletionProviderManager];
+      return () => ({ __esModule: true, default: { ...plugin, requires } });
     },
   };
 })();
