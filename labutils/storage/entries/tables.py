@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Literal
 
 from labutils.errors import LabError, did_you_mean, listed
@@ -94,10 +95,16 @@ class AnyTable(InSchema):
     columns: tuple[Column, ...]
     statistics: tuple[Statistics, ...] = ()
 
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name.lower(): column for column in self.columns}
+
+    def find_column(self, name: str) -> Column | None:
+        return self._by_name.get(name.lower())
+
     def column(self, name: str) -> Column:
-        for column in self.columns:
-            if same_name(column.name, name):
-                return column
+        if found := self.find_column(name):
+            return found
         names = [column.name for column in self.columns]
         hint = did_you_mean(name, names) or f"its columns are {listed(names)}."
         raise LabError(f"{self} has no column called {name}.", 207, hint)

@@ -37,11 +37,13 @@ def with_names(query: Query, names: list[str], owner: str) -> Query:
         message = f"{owner} has {len(query.columns)} columns, and {len(names)} are named."
         raise LabError(message, 8158 if len(names) < len(query.columns) else 8159)
     names = names or [column.name for column in query.columns]
+    seen = set()
     for at, name in enumerate(names):
         if not name:
             raise LabError(f"column {at + 1} of {owner} has no name.", 8155, "give it one with AS.")
-        if any(same_name(name, earlier) for earlier in names[:at]):
+        if name.lower() in seen:
             raise LabError(f"{owner} has two columns called {name}.", 8156, "rename one with AS.")
+        seen.add(name.lower())
     return replace(
         query, columns=[replace(c, name=name) for c, name in zip(query.columns, names, strict=True)]
     )

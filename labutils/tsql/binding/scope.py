@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import count
 
 from sqlglot import exp
@@ -52,6 +53,17 @@ class Source:
     is_read: bool = False
     of_file: dict[str, Output] = field(default_factory=dict)
     """Of an OPENROWSET, what each call such as filepath(1) gives."""
+
+    def named(self, name: str) -> list[Output]:
+        return [self.columns[at] for at in self._positions.get(name.lower(), ())]
+
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        """Not the columns themselves, which an outer join replaces with nullable ones."""
+        positions: dict[str, list[int]] = {}
+        for at, column in enumerate(self.columns):
+            positions.setdefault(column.name.lower(), []).append(at)
+        return positions
 
     def answers_to(self, qualifier: Sequence[str]) -> bool:
         ending = self.path[-len(qualifier) :]
@@ -157,9 +169,7 @@ class Scope:
         qualifier = qualifier_of(node)
         for scope in self.outwards():
             sources = [source for source in scope.sources if not qualifier or source.answers_to(qualifier)]
-            found = [
-                (s, column) for s in sources for column in s.columns if same_name(column.name, node.name)
-            ]
+            found = [(source, column) for source in sources for column in source.named(node.name)]
             if len(found) > 1:
                 choices = listed((f"{source.path[-1]}.{column.name}" for source, column in found), "or")
                 raise LabError(f"the column name {node.name} is ambiguous.", 209, f"write {choices}.")
@@ -174,7 +184,7 @@ class Scope:
         """Whether this is a column of the query's own tables, and not of an outer query's."""
         qualifier = qualifier_of(node)
         sources = (source for source in self.sources if not qualifier or source.answers_to(qualifier))
-        return any(same_name(column.name, node.name) for source in sources for column in source.columns)
+        return any(source.named(node.name) for source in sources)
 
     def visible(self, source: Source, column: Output) -> Output:
         source.is_read = True

@@ -1,6 +1,7 @@
 """INSERT and TRUNCATE, and what every statement that writes values into columns shares."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 from labutils.errors import LabError, Unsupported, counted, listed
@@ -65,7 +66,7 @@ def target_columns(session: Session, table: Table, listed_names: list[str]) -> l
 
 def distinct_columns(table: Table, listed_names: list[str]) -> list[Column]:
     columns = [table.column(name) for name in listed_names]
-    if repeated := next((column for at, column in enumerate(columns) if column in columns[:at]), None):
+    if repeated := next((column for column, uses in Counter(columns).items() if uses > 1), None):
         raise LabError(f"the column {repeated.name} is named twice.", 264)
     return columns
 

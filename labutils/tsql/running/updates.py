@@ -42,7 +42,9 @@ def change(session: Session, statement: s.Change) -> None:
     )
     if len(joined) > 1:  # a row that joins several times changes once, from any one of its matches
         may_differ = any(a.value and a.value.find(exp.Column) for a in statement.assignments)
-        chosen = f"SELECT DISTINCT ON (rid) * FROM ({chosen}){' ORDER BY ALL' * may_differ}"
+        chosen = (
+            _least_match(chosen, len(new)) if may_differ else f"SELECT DISTINCT ON (rid) * FROM ({chosen})"
+        )
     if statement.top:
         chosen = f"SELECT * FROM ({chosen}) ORDER BY rid LIMIT {ordering.row_count(statement.top, outer)}"
     session.affected(apply(session, table, list(new), f"({chosen})"))
@@ -84,10 +86,11 @@ def new_values(
     written: ObjectName,
 ) -> dict[Column, str]:
     new: dict[Column, str] = {}
+    own_columns = Scope(scope.context, [replace(target)])  # a copy, as naming a column does not read it
     for name, node in pairs:
         if name.schema and not (target.answers_to([name.schema]) or same_name(name.schema, written.name)):
             raise no_source(name.schema, [target])
-        present = Scope(scope.context, [replace(target)]).column(exp.column(name.name))
+        present = own_columns.column(exp.column(name.name))
         column = present.origin
         if column is None:
             raise LabError(f"{name.name} is calculated, so it cannot be updated.", 4406)
@@ -120,6 +123,12 @@ def apply(session: Session, table: Table, columns: list[Column], chosen: str) ->
     with session.progress.step(f"Changing {table}"):
         count: int = session.store.connection.value(sql)
     return count
+
+
+def _least_match(chosen: str, width: int) -> str:
+    """DISTINCT ON with an ORDER BY would sort by every column once for each column."""
+    order = ", ".join(f"c{n}" for n in range(1, width + 1))
+    return f"SELECT * FROM ({chosen}) QUALIFY row_number() OVER (PARTITION BY rid ORDER BY {order}) = 1"
 
 
 def _target_among(joined: list[Source], name: ObjectName, session: Session) -> Source | None:
