@@ -34,6 +34,11 @@ def require(columns: Sequence[Column], wanted: str, owner: object) -> Column:
     raise LabError(f"{owner} has no column called {wanted}.", 207, hint)
 
 
+def require_all(columns: Sequence[Column], wanted: Iterable[str], owner: object) -> list[Column]:
+    by_name = {column.name.lower(): column for column in columns}
+    return [by_name.get(str(each).lower()) or require(columns, each, owner) for each in wanted]
+
+
 def own_keys(table: Table) -> list[Column]:
     """The columns that may be the table's own key, the likeliest first."""
     about = subject(table.name)

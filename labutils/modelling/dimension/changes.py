@@ -5,17 +5,14 @@ One query compares every row. The rest of the script works on the few that diffe
 
 from enum import StrEnum
 
-from labutils.errors import LabError
-from labutils.modelling import conventions
 from labutils.modelling.dimension.attributes import Attribute, all_of, exactly, same
 from labutils.modelling.dimension.periods import Periods
 from labutils.modelling.dimension.plan import Mini, Plan
 from labutils.modelling.dimension.request import Role
+from labutils.modelling.dimension.working import Work
 from labutils.modelling.tsql_text import name
 from labutils.storage.entries import Column
 
-ACTION, OVERWRITES, LATEST_KEY = "Load_Action", "Load_Overwrites", "Load_LatestKey"
-COPY, _NEWNESS = "Load_Copy", "Load_Newness"
 _NEXT = ",\n       "
 _NEXT_CASE = "\n            "
 
@@ -51,42 +48,44 @@ def last_versions(plan: Plan, periods: Periods, into: str) -> str:
     history = f"SELECT 1 FROM {plan.target.sql} AS c WHERE {plan.same_member('c', 'd')} AND {is_closed('c')}"
     newness = f"ROW_NUMBER() OVER (PARTITION BY {plan.keys_of('d')} ORDER BY d.{flag} DESC, d.{start} DESC)"
     return (
-        f"SELECT {LATEST_KEY}\nINTO {into}\nFROM (\n"
-        f"    SELECT {_plain_key(plan)} AS {LATEST_KEY}, d.{flag},\n"
-        f"           {newness} AS {_NEWNESS}\n    FROM {plan.target.sql} AS d\n"
-        f"    WHERE EXISTS ({history})\n) AS v\nWHERE {_NEWNESS} = 1 AND {is_closed('v')};"
+        f"SELECT {Work.LATEST_KEY}\nINTO {into}\nFROM (\n"
+        f"    SELECT {_plain_key(plan)} AS {Work.LATEST_KEY}, d.{flag},\n"
+        f"           {newness} AS {Work.NEWNESS}\n    FROM {plan.target.sql} AS d\n"
+        f"    WHERE EXISTS ({history})\n) AS v\nWHERE {Work.NEWNESS} = 1 AND {is_closed('v')};"
     )
 
 
 def decisions(plan: Plan, closed: str, into: str) -> str:
     """For each source row that differs: what to do, and the values for the member's latest row."""
-    if taken := conventions.find(plan.target.columns, ACTION, OVERWRITES, LATEST_KEY, COPY, _NEWNESS):
-        message = f"the load needs the name {taken.name} for its own working."
-        raise LabError(message, hint="give that column another name, in a view if it is the source's.")
     surrogate = f"d.{name(plan.target.surrogate.name)}"
     values = [
         sql if sql == f"s.{name(column.name)}" else f"{sql} AS {name(column.name)}"
         for column, sql in new_values(plan).items()
     ]
-    selected = [f"{_action(plan)} AS {ACTION}", f"{_overwrites(plan)} AS {OVERWRITES}"]
-    selected += [f"{surrogate} AS {LATEST_KEY}", *values]
+    compared = [
+        f"{surrogate} AS {Work.LATEST_KEY}",
+        *(f"{sql} AS {label}" for label, sql in _findings(plan).items()),
+    ]
     latest = plan.target.sql
     if plan.periods:
         latest = (
             f"(\n    SELECT * FROM {latest} AS d WHERE {plan.is_current[0]}\n    UNION ALL\n"
-            f"    SELECT * FROM {latest} AS d WHERE {surrogate} IN (SELECT {LATEST_KEY} FROM {closed})\n)"
+            f"    SELECT * FROM {latest} AS d\n"
+            f"    WHERE {surrogate} IN (SELECT {Work.LATEST_KEY} FROM {closed})\n)"
         )
+    kept = ", ".join([Work.OVERWRITES, Work.LATEST_KEY, *(name(column.name) for column in new_values(plan))])
     return (
-        f"SELECT {_NEXT.join(selected)}\nINTO {into}\nFROM {_incoming(plan)} AS s\n"
-        f"LEFT JOIN {latest} AS d ON {plan.same_member('d', 's')}\n"
-        f"WHERE CASE WHEN {all_of(_is_up_to_date(plan), 12)}\n      THEN 0 ELSE 1 END = 1;"
+        f"WITH Compared AS (\nSELECT {_NEXT.join([*compared, *values])}\nFROM {_incoming(plan)} AS s\n"
+        f"LEFT JOIN {latest} AS d ON {plan.same_member('d', 's')}\n)\n"
+        f"SELECT {_action(plan)} AS {Work.ACTION},\n       {kept}\nINTO {into}\nFROM Compared\n"
+        f"WHERE {' OR '.join(_needs_work(plan))};"
     )
 
 
 def missing_rows(plan: Plan, into: str) -> str:
     gone = f"NOT EXISTS (SELECT 1 FROM {plan.source} AS s WHERE {plan.in_source})"
     conditions = all_of([*plan.is_current, plan.is_not_unknown, *plan.is_not_inferred, gone], 2)
-    key = f"{_plain_key(plan)} AS {LATEST_KEY}"
+    key = f"{_plain_key(plan)} AS {Work.LATEST_KEY}"
     return f"SELECT {key}\nINTO {into}\nFROM {plan.target.sql} AS d\nWHERE {conditions};"
 
 
@@ -127,16 +126,24 @@ def _incoming(plan: Plan) -> str:
     return f"(\nSELECT {', '.join(listing)}\nFROM {plan.source} AS s\n{_join_to_profile(plan.mini)})"
 
 
-def _is_up_to_date(plan: Plan) -> list[str]:
-    compared = plan.having(Role.TYPE1, Role.TYPE2, Role.TYPE3, Role.TYPE6)
-    return [
-        f"d.{name(plan.target.surrogate.name)} IS NOT NULL",
-        *plan.is_current,
-        *(same(f"s.{a.name}", f"d.{a.name}", a.column) for a in compared),
-        *(same(f"s.{a.name}", f"d.{name(c.name)}", c) for a, c in _companions(plan, Role.TYPE6)),
-        *plan.is_not_inferred,
-        *_has_durable_key(plan),
-    ]
+def _findings(plan: Plan) -> dict[Work, str]:
+    """All that the decision rests on, so that each column is compared once."""
+    found = {Work.OVERWRITES: _overwrites(plan)}
+    if plan.inferred:
+        found[Work.INFERRED] = f"d.{name(plan.inferred.name)}"
+    if periods := plan.periods:
+        tracked = [same(f"s.{a.name}", f"d.{a.name}", a.column) for a in plan.having(Role.TYPE2, Role.TYPE6)]
+        found[Work.DIFFERS] = f"CASE WHEN {all_of(tracked, 13)} THEN 0 ELSE 1 END" if tracked else "0"
+        columns = {Work.FROM: periods.start, Work.TO: periods.end, Work.CURRENT: periods.flag}
+        found |= {label: f"d.{name(column.name)}" for label, column in columns.items()}
+    return found
+
+
+def _needs_work(plan: Plan) -> list[str]:
+    reasons = [f"{Work.LATEST_KEY} IS NULL", f"{Work.OVERWRITES} = 1"]
+    if plan.periods:
+        reasons += [f"{Work.DIFFERS} = 1", f"COALESCE({Work.CURRENT}, 0) <> 1"]
+    return [*reasons, f"{Work.INFERRED} = 1"] if plan.inferred else reasons
 
 
 def _plain_key(plan: Plan) -> str:
@@ -145,16 +152,15 @@ def _plain_key(plan: Plan) -> str:
 
 
 def _action(plan: Plan) -> str:
-    cases = [(f"d.{name(plan.target.surrogate.name)} IS NULL", Action.ADD)]
-    cases += [(condition, Action.FILL) for condition in _is_inferred(plan)]
+    cases = [(f"{Work.LATEST_KEY} IS NULL", Action.ADD)]
+    if plan.inferred:
+        cases.append((f"{Work.INFERRED} = 1", Action.FILL))
     otherwise = Action.KEEP
-    if periods := plan.periods:
-        start, end, flag = (f"d.{name(c.name)}" for c in (periods.start, periods.end, periods.flag))
-        tracked = [same(f"s.{a.name}", f"d.{a.name}", a.column) for a in plan.having(Role.TYPE2, Role.TYPE6)]
+    if plan.periods:
         cases += [
-            (all_of([f"{flag} = 1", *tracked], 13), Action.KEEP),
-            (f"{start} = @as_of", Action.AMEND),
-            (all_of([f"{flag} = 0 AND {end} = @as_of", *tracked], 13), Action.AMEND),
+            (f"{Work.CURRENT} = 1 AND {Work.DIFFERS} = 0", Action.KEEP),
+            (f"{Work.FROM} = @as_of", Action.AMEND),
+            (f"{Work.CURRENT} = 0 AND {Work.TO} = @as_of AND {Work.DIFFERS} = 0", Action.AMEND),
         ]
         otherwise = Action.VERSION
     whens = [f"WHEN {condition} THEN {action}" for condition, action in cases]
@@ -167,7 +173,8 @@ def _overwrites(plan: Plan) -> str:
     agrees += _has_durable_key(plan)
     if not agrees:
         return "0"
-    cases = [f"WHEN {_is_first(plan)} THEN 0", f"WHEN {all_of(agrees, 13)} THEN 0", "ELSE 1 END"]
+    # The long condition comes first: in a later branch, DuckDB's planning grows with its square.
+    cases = [f"WHEN {all_of(agrees, 13)} THEN 0", f"WHEN {_is_first(plan)} THEN 0", "ELSE 1 END"]
     return f"CASE {_NEXT_CASE.join(cases)}"
 
 

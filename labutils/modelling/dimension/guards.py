@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from labutils.errors import LabError, listed
 from labutils.modelling.conventions import UNKNOWN_KEY
 from labutils.modelling.dimension.attributes import all_of
-from labutils.modelling.dimension.changes import COPY
 from labutils.modelling.dimension.plan import Plan
 from labutils.modelling.dimension.request import Role
+from labutils.modelling.dimension.working import Work
 from labutils.modelling.keys import MOST_KEYS, some_of
 from labutils.modelling.tsql_text import literal, name
 from labutils.workspace import Workspace
@@ -50,7 +50,7 @@ def _numbered(plan: Plan, listing: str, keys: str, rows: str) -> str:
     return (
         f"SELECT {plan.keys_of('k')} FROM (\n"
         f"        SELECT {listing},\n"
-        f"               ROW_NUMBER() OVER (PARTITION BY {keys} ORDER BY (SELECT NULL)) AS {COPY}\n"
+        f"               ROW_NUMBER() OVER (PARTITION BY {keys} ORDER BY (SELECT NULL)) AS {Work.COPY}\n"
         f"        FROM {rows}\n    ) AS k"
     )
 
@@ -59,7 +59,7 @@ def _source_keys(plan: Plan) -> Guard:
     listing = ", ".join(key.selected for key in plan.keys)
     copies = _numbered(plan, listing, ", ".join(key.incoming for key in plan.keys), f"{plan.source} AS s")
     is_null = " OR ".join(f"k.{key.name} IS NULL" for key in plan.keys)
-    query = f"{copies} WHERE {COPY} = CASE WHEN {is_null} THEN 1 ELSE 2 END"
+    query = f"{copies} WHERE {Work.COPY} = CASE WHEN {is_null} THEN 1 ELSE 2 END"
     hint = "leave one row for each member, or add the column that tells them apart to key=."
     if any(key.column.type.is_text for key in plan.keys):
         hint += " Trailing spaces never tell keys apart, nor does case unless the collation says so."
@@ -76,7 +76,7 @@ def _against_dimension(plan: Plan) -> Iterator[Guard]:
         mend += " If they are versions, name their columns in valid_from=, valid_to= and is_current=."
     yield Guard(
         f"{table} has more than one {'current ' * bool(periods)}row for a member",
-        f"{_numbered(plan, keys, keys, f'{table} AS d WHERE {is_current}')} WHERE {COPY} = 2",
+        f"{_numbered(plan, keys, keys, f'{table} AS d WHERE {is_current}')} WHERE {Work.COPY} = 2",
         mend,
     )
     yield Guard(

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from labutils.errors import LabError, listed
 from labutils.modelling import conventions, tsql_text
 from labutils.modelling.conventions import CURRENT, IS_INFERRED, PREVIOUS
+from labutils.modelling.dimension import working
 from labutils.modelling.dimension.attributes import Attribute, default_for, widened
 from labutils.modelling.dimension.periods import Periods, periods_of
 from labutils.modelling.dimension.request import Request, Role
@@ -88,7 +89,7 @@ def plan_for(ws: Workspace, request: Request) -> Plan:
         attributes += _pointer(place, mini)
     periods = periods_of(ws, place, request)
     durable = _own(place, Column(request.durable_key, types.BIGINT)) if request.durable_key else None
-    inferred = conventions.find(place.existing.columns, IS_INFERRED) if place.existing else None
+    inferred = place.existing.find_column(IS_INFERRED) if place.existing else None
     if request.inferred_members:
         inferred = _own(place, Column(IS_INFERRED, types.BIT))
     if place.existing is None and not request.unknown_member:
@@ -96,6 +97,7 @@ def plan_for(ws: Workspace, request: Request) -> Plan:
     filled = [durable, *(column for a in attributes for column in (a.column, a.companion))]
     filled += [periods.start, periods.end, periods.flag, inferred] if periods else [inferred]
     target = _target(place, request.surrogate_key, [column for column in filled if column])
+    working.require_free(target.columns)
     carried = _carried(target, filled)
     source_sql = tsql_text.table_name(ws, source)
     return Plan(request, source_sql, target, attributes, periods, mini, durable, inferred, carried, notes)
@@ -109,12 +111,13 @@ def _roles(
         raise LabError("a dimension needs a business key.", hint='name it, as in key=["CustomerID"].')
     given: dict[Column, Role] = {}
     for role, wanted in request.roles.items():
-        for column in (conventions.require(columns, each, source) for each in wanted):
+        for column in conventions.require_all(columns, wanted, source):
             if column in given:
                 message = f"{column.name} is named in {given[column]}= and again in {role}=."
                 raise LabError(message, hint="name each column once. Type 6 is types 1 and 2 together.")
             given[column] = role
-    defaults = {conventions.require(columns, each, source): v for each, v in request.defaults.items()}
+    defaulted = conventions.require_all(columns, request.defaults, source)
+    defaults = dict(zip(defaulted, request.defaults.values(), strict=True))
     for column in defaults:
         if given.get(column) in (Role.KEY, Role.IGNORE):
             raise LabError(f"{column.name} is in {given[column]}=, so it cannot have a default.")
@@ -124,10 +127,12 @@ def _roles(
 def _settle_unnamed(roles: dict[Column, Role], place: Place) -> list[str]:
     """Ignore the unnamed columns for which the table has no place, and say what becomes of them all."""
     unnamed = [column for column, role in roles.items() if role is Role.UNNAMED]
-    absent = [c for c in unnamed if place.existing and not conventions.find(place.existing.columns, c.name)]
+    absent = [c for c in unnamed if place.existing and not place.existing.find_column(c.name)]
     roles.update(dict.fromkeys(absent, Role.IGNORE))
     groups = {
-        "Stored, but given no type, so a change would be refused": [c for c in unnamed if c not in absent],
+        "Stored, but given no type, so a change would be refused": [
+            c for c in unnamed if roles[c] is Role.UNNAMED
+        ],
         f"Not loaded, as {place.sql} has no such column": absent,
     }
     return [f"{what}: {listed(c.name for c in columns)}." for what, columns in groups.items() if columns]
@@ -137,7 +142,7 @@ def _own(place: Place, column: Column) -> Column:
     """The table's column of this name, or `column` itself if the table is yet to be made."""
     if place.existing is None:
         return column
-    if found := conventions.find(place.existing.columns, column.name):
+    if found := place.existing.find_column(column.name):
         return found
     hint = f"run ALTER TABLE {place.sql} ADD {name(column.name)} {column.type} NULL."
     raise LabError(f"{place.sql} has no column called {column.name}, which this load needs.", 207, hint)
@@ -196,5 +201,6 @@ def _carried(target: Target, filled: list[Column | None]) -> list[Column]:
     table = target.place.existing
     if table is None:
         return []
-    others = (c for c in table.columns if c not in (target.surrogate, *filled) and not table.is_identity(c))
+    loaded = {target.surrogate, *filled}
+    others = (c for c in table.columns if c not in loaded and not table.is_identity(c))
     return [c for c in others if not re.search(r"(?i)^\(*(\w+\(|CURRENT_)", table.default_of(c) or "")]

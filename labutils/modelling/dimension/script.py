@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 from labutils.modelling.conventions import UNKNOWN_KEY
 from labutils.modelling.dimension import changes
-from labutils.modelling.dimension.changes import ACTION, LATEST_KEY, OVERWRITES, Action
+from labutils.modelling.dimension.changes import Action
 from labutils.modelling.dimension.guards import guards_for
 from labutils.modelling.dimension.periods import Periods
 from labutils.modelling.dimension.plan import Plan
 from labutils.modelling.dimension.request import Role
 from labutils.modelling.dimension.target import Target, insert, placeholder
+from labutils.modelling.dimension.working import Work
 from labutils.modelling.tsql_text import comment, literal, name
 from labutils.storage.entries import Column
 from labutils.storage.platforms import Feature
@@ -88,27 +89,27 @@ def _preparations(plan: Plan, scratch: Scratch) -> Iterator[str]:
 
 def _writes(plan: Plan, scratch: Scratch) -> Iterator[str]:
     periods = plan.periods
-    on_latest = f"d.{name(plan.target.surrogate.name)} = c.{LATEST_KEY}"
+    on_latest = f"d.{name(plan.target.surrogate.name)} = c.{Work.LATEST_KEY}"
     values = _taken([column for column in changes.new_values(plan) if column not in plan.carried])
 
     def update(settings: dict[Column, str], condition: str, on: str = on_latest) -> str:
         return _update(plan.target, settings, f"{scratch.changes} AS c ON {on}\nWHERE {condition}")
 
     if overwritten := changes.overwritten_columns(plan):
-        statement = update(_taken(overwritten), f"c.{OVERWRITES} = 1", plan.same_member("d", "c"))
+        statement = update(_taken(overwritten), f"c.{Work.OVERWRITES} = 1", plan.same_member("d", "c"))
         yield _step("Overwrite in every version of the member.", statement)
     if plan.inferred:
         filled = values | {plan.inferred: "0"} | (_reaching_back(periods) if periods else {})
         yield _step(
-            "Fill in inferred members where they stand.", update(filled, f"c.{ACTION} = {Action.FILL}")
+            "Fill in inferred members where they stand.", update(filled, f"c.{Work.ACTION} = {Action.FILL}")
         )
     if periods:
         tracked = _taken([attribute.column for attribute in plan.having(Role.TYPE2, Role.TYPE6)])
         yield _step(
             "On a second load of one date, amend the latest version where it stands.",
-            update(tracked | _open(periods), f"c.{ACTION} = {Action.AMEND}"),
+            update(tracked | _open(periods), f"c.{Work.ACTION} = {Action.AMEND}"),
         )
-        superseded = f"c.{ACTION} = {Action.VERSION} AND {plan.is_current[0]}"
+        superseded = f"c.{Work.ACTION} = {Action.VERSION} AND {plan.is_current[0]}"
         closed = {periods.end: "@as_of", periods.flag: "0"}
         yield _step("Close the versions that are no longer true.", update(closed, superseded))
     if periods and plan.request.close_missing:
@@ -124,7 +125,7 @@ def _writes(plan: Plan, scratch: Scratch) -> Iterator[str]:
 
 def _inserts(plan: Plan, values: dict[Column, str], decided: str) -> Iterator[str]:
     def add(row: dict[Column, str], *actions: Action) -> str:
-        rest = f"FROM {decided} AS c\nWHERE c.{ACTION} IN ({', '.join(actions)})"
+        rest = f"FROM {decided} AS c\nWHERE c.{Work.ACTION} IN ({', '.join(actions)})"
         return plan.target.insert(row, rest, plan.keys_of("c"))
 
     row = dict(values)
@@ -198,10 +199,11 @@ def _counts(plan: Plan, scratch: Scratch) -> str:
         "Filled": Action.FILL,
     }
     counts = [
-        f"COUNT(CASE WHEN {ACTION} = {action} THEN 1 END) AS {label}" for label, action in actions.items()
+        f"COUNT(CASE WHEN {Work.ACTION} = {action} THEN 1 END) AS {label}"
+        for label, action in actions.items()
     ]
     counts += [
-        f"COALESCE(SUM({OVERWRITES}), 0) AS Overwritten",
+        f"COALESCE(SUM({Work.OVERWRITES}), 0) AS Overwritten",
         f"{f'(SELECT COUNT(*) FROM {scratch.missing})' if plan.request.close_missing else 0} AS Closed",
         f"(SELECT COUNT(*) FROM {plan.source}) - COUNT(*) AS Unchanged",
     ]
