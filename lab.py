@@ -64,7 +64,8 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["test"]:
         os.chdir(ROOT)
         return hand_over(["pytest", "--numprocesses=auto", "--maxprocesses=4", *arguments[1:]])
-    return hand_over(["labutils", *(arguments or ["start"])])
+    os.environ["LABUTILS_CLONE"] = str(ROOT)  # one of the places to look for the learner's labs
+    return hand_over(["labutils", *arguments])
 
 
 if __name__ == "__main__":

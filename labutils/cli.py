@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from glob import glob
 from pathlib import Path
 
-from labutils.course import class_table, copies, notices, progress, workbook
+from labutils.course import answers, class_table, copies, folders, notices, progress, workbook
 from labutils.course.exercises import all_exercises
 from labutils.course.labs import LABS, lab_named
 from labutils.errors import LabError, counted, listed
@@ -26,7 +26,7 @@ _CLASS_TABLE = Path("class.csv")
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = _parser()
-    options, others = parser.parse_known_args(arguments)
+    options, others = parser.parse_known_args(_with_command(sys.argv[1:] if arguments is None else arguments))
     if others and options.run is not _start:
         parser.error(f"unrecognized arguments: {' '.join(others)}")
     options.jupyter = others
@@ -44,12 +44,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
+def _with_command(arguments: Sequence[str]) -> Sequence[str]:
+    """With no command, as in `python lab.py --no-browser`, it is start."""
+    is_given = arguments and (arguments[0] in ("-h", "--help") or not arguments[0].startswith("-"))
+    return arguments if is_given else ["start", *arguments]
+
+
 def _parser() -> ArgumentParser:
     parser = ArgumentParser("labutils", description="Checked labs on data-warehouse loading.")
     commands = parser.add_subparsers(required=True, metavar="command")
     in_folder = ArgumentParser(add_help=False)
-    usual = Path() if workbook.is_folder_of_copies(Path()) else copies.USUAL_FOLDER
-    in_folder.add_argument("--folder", type=Path, default=usual, help="your copies of the labs (%(default)s)")
+    in_folder.add_argument(
+        "--folder", type=Path, help="your copies of the labs (those that you started last)"
+    )
 
     start = commands.add_parser(
         "start", parents=[in_folder], help="open the course map and the labs in JupyterLab"
@@ -75,10 +82,12 @@ def _parser() -> ArgumentParser:
     status.set_defaults(run=_progress)
 
     reset = commands.add_parser(
-        "reset", parents=[in_folder], help="start a lab afresh, keeping your old copy"
+        "reset", parents=[in_folder], help="get a new copy of a lab, keeping your answers and the old copy"
     )
     reset.add_argument("lab", help="its name or number, or all")
-    reset.add_argument("--progress", action="store_true", help="also forget its exercises' results")
+    reset.add_argument(
+        "--progress", action="store_true", help="also forget its passes, and leave its exercises blank"
+    )
     reset.set_defaults(run=_reset)
 
     solutions = commands.add_parser("solutions", help="write the labs with every exercise solved")
@@ -97,14 +106,23 @@ def _parser() -> ArgumentParser:
 def _start(options: Namespace) -> None:
     from labutils.ui import server  # slow to import, and no other command needs it
 
-    done = copies.update(options.folder, copies.holds_solutions(options.folder))
-    progress.begin(options.folder)
-    (options.folder / MY_FILES).mkdir(exist_ok=True)
+    folder, other = folders.to_start(options.folder), folders.find()
+    is_another_set = other and not workbook.is_folder_of_copies(folder)
+    solved = copies.holds_solutions(folder)
+    done = copies.update(folder, solved)
+    progress.begin(folder)
+    (folder / MY_FILES).mkdir(exist_ok=True)
+    if other and is_another_set:  # perhaps by a slip of the keyboard, so the first set stays the usual one
+        print(f"Made a new set of labs. Your others are in {other.resolve()}")
+    elif not solved:
+        folders.remember(folder)
+    if restored := sum(copies.fill_in(lab, folder, answers.of_lab(lab, folder)) for lab in LABS):
+        print(f"Put back {counted(restored, 'answer')} that the notebooks had lost.")
     if done.upgraded:
         print(f"Brought up to date: {listed(lab.name for lab in done.upgraded)}.")
     for lab in done.behind:
-        print(notices.newer_version(lab, options.folder))
-    server.serve(options.folder, done.behind, options.jupyter)
+        print(notices.newer_version(lab, folder))
+    server.serve(folder, done.behind, options.jupyter)
 
 
 def _sql(options: Namespace) -> None:
@@ -134,17 +152,19 @@ def _read_script(file: Path) -> str:
 
 def _progress(options: Namespace) -> None:
     if options.learners or options.csv:
-        _class_table(options.learners or [str(options.folder)], options.csv or _CLASS_TABLE)
+        _class_table(options.learners or [str(folders.existing(options.folder))], options.csv or _CLASS_TABLE)
         return
-    folder = options.folder
-    if folder != copies.USUAL_FOLDER:
-        _require_labs(folder)
+    # Whoever runs the originals has progress and no copies.
+    has_only_progress = not options.folder and not folders.find() and progress.file().exists()
+    folder = Path() if has_only_progress else folders.existing(options.folder)
     print(course_map.as_text(progress.read(folder)))
     print(f"Progress is kept in {progress.file(folder)}")
     solved = copies.holds_solutions(folder)
     for lab in LABS:
         if copies.is_behind(lab, folder, solved):
             print(notices.newer_version(lab, folder))
+    for notice in notices.lost_answers(folder):
+        print(notice)
 
 
 def _class_table(names: Sequence[str], file: Path) -> None:
@@ -160,21 +180,19 @@ def _class_table(names: Sequence[str], file: Path) -> None:
         raise LabError("\n".join(["These learners' figures are left empty:", *problems]))
 
 
-def _require_labs(folder: Path) -> None:
-    if not workbook.is_folder_of_copies(folder):
-        hint = "give --folder the folder that `start` put your labs in."
-        raise LabError(f"there are no copies of the labs in {folder}.", hint=hint)
-
-
 def _reset(options: Namespace) -> None:
-    solved = copies.holds_solutions(options.folder)
+    folder = folders.existing(options.folder)
+    solved = copies.holds_solutions(folder)
     for lab in LABS if options.lab == "all" else [lab_named(options.lab)]:
-        kept = copies.reset(lab, options.folder, solved)
-        fresh = options.folder / lab.notebook.name
-        print(f"{fresh} is fresh." + (f" Your copy is now {kept}." if kept else ""))
         if options.progress:
-            progress.forget((e.name for e in all_exercises() if e.lab == lab.name), options.folder)
-    print("If JupyterLab has the old copy open, choose File > Reload Notebook from Disk.")
+            answers.forget((e.name for e in all_exercises() if e.lab == lab.name), folder)
+        checked = answers.of_lab(lab, folder, in_copies_too=True)
+        kept = copies.reset(lab, folder, solved)
+        filled = copies.fill_in(lab, folder, checked)
+        holding = f", with your {counted(filled, 'checked answer')}" if filled else ""
+        print(
+            f"{folder / lab.notebook.name} is new{holding}." + (f" Your copy is now {kept}." if kept else "")
+        )
 
 
 def _solutions(options: Namespace) -> None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from numbers import Integral
 from os import PathLike
+from pathlib import Path
 from types import NoneType
 from typing import Self
 from uuid import UUID, uuid4
@@ -23,6 +24,7 @@ from labutils.tsql.running.interpreter import run_script
 from labutils.tsql.session import Session
 
 FIRST_DATABASE = "warehouse"
+_reopenable: weakref.WeakValueDictionary[Path, "Workspace"] = weakref.WeakValueDictionary()
 
 
 def _utc_now() -> datetime:
@@ -50,6 +52,8 @@ class Workspace:
         arguments.require("clock", clock, Callable, "a function that returns a datetime")
         arguments.require("ids", ids, Callable, "a function that returns a UUID")
         self.folder = arguments.local_path("folder", folder).resolve()
+        if earlier := _reopenable.get(self.folder):
+            earlier._give_way()
         self.store = store = Store(self.folder, clock, ids, memory_limit)
         self._close = weakref.finalize(self, store.close)
         if store.is_new:
@@ -113,6 +117,16 @@ class Workspace:
     def close(self) -> None:
         """Let go of the folder. An open transaction is rolled back."""
         self._close()
+
+    def allow_reopening(self) -> None:
+        """Have this one closed if the program opens its folder again, as a cell does that is run twice."""
+        _reopenable[self.folder] = self
+
+    def _give_way(self) -> None:
+        if self._close.alive and self.session.transactions:
+            message = f"the workspace {self.folder} is already open, and so is a transaction in it."
+            raise LabError(message, hint="COMMIT or ROLLBACK first.")
+        self.close()
 
     def _database(self, name: str) -> Database:
         return databases.named(self.store, arguments.text("database", name, f'"{FIRST_DATABASE}"'))

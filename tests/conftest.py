@@ -12,6 +12,8 @@ from zipfile import ZipFile
 
 import pytest
 from hypothesis import HealthCheck, settings
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
 
 from labutils import Workspace
 
@@ -128,6 +130,19 @@ def ascii_locale(awkward_folder):
     """An environment with no UTF-8, whose temporary files go in an awkward folder."""
     locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     return {**os.environ, **locale, "TMPDIR": str(awkward_folder)}
+
+
+@pytest.fixture
+def new_shell(tmp_path, monkeypatch):
+    """In this process, which saves starting a kernel. nbval runs the labs in kernels."""
+    import matplotlib.pyplot as plt
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LABUTILS_HOME", str(tmp_path))
+    monkeypatch.setattr(plt, "show", lambda: plt.close("all"))
+    with plt.rc_context():
+        yield InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
+    InteractiveShell.clear_instance()
 
 
 class Jupyter:

@@ -8,7 +8,7 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 
 from labutils.cli import main
-from labutils.course import progress
+from labutils.course import answers, copies, progress, workbook
 from labutils.course.checker import Status
 from labutils.course.labs import LABS
 
@@ -17,6 +17,24 @@ from labutils.course.labs import LABS
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LABUTILS_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture
+def start(monkeypatch):
+    """Gives the folder that `start` would serve."""
+    served = []
+    monkeypatch.setattr("labutils.ui.server.serve", lambda folder, *_: served.append(folder.resolve()))
+    monkeypatch.setattr(copies, "LABS", LABS[:3])
+
+    def start(*arguments):
+        assert main([*arguments]) == 0
+        return served.pop()
+
+    return start
+
+
+def cells(folder, lab=LABS[1]):
+    return [cell.source for cell in workbook.cells_in(folder / lab.notebook.name)]
 
 
 def test_sql_keeps_its_workspace_between_runs(capsys):
@@ -86,11 +104,85 @@ def test_reset_keeps_the_learners_copy_and_progress_unless_asked(tmp_path):
     assert list(progress.read()) == ["just_enough"]
 
 
-def test_inside_the_folder_of_labs_a_command_means_that_folder(tmp_path, monkeypatch):
+@pytest.mark.parametrize("arguments", [[], ["start"], ["--no-browser"], ["--port=8890"]])
+def test_start_needs_no_command(start, tmp_path, arguments):
+    assert start(*arguments) == tmp_path / "my-labs"
+
+
+@pytest.mark.parametrize("where", [".", "my-labs", "my-labs/deeper", "elsewhere"])
+def test_the_labs_are_found_from_any_folder(start, tmp_path, monkeypatch, where):
+    labs = start()
+    (tmp_path / where).mkdir(exist_ok=True)
+    monkeypatch.chdir(where)
+    assert (start(), main(["reset", "1"]), main(["progress"])) == (labs, 0, 0)
+    assert {path.parent for path in tmp_path.rglob("*.ipynb")} == {labs}
+
+
+def test_labs_that_were_never_remembered_are_found_in_the_clone(start, tmp_path, monkeypatch):
+    copies.update(tmp_path / "clone/my-labs", solved=False)
+    monkeypatch.setenv("LABUTILS_CLONE", str(tmp_path / "clone"))
+    assert start() == tmp_path / "clone/my-labs"
+
+
+@pytest.mark.parametrize("command", [["progress"], ["reset", "14"], ["reset", "14", "--folder", "typo"]])
+def test_a_command_that_finds_no_labs_says_so_and_makes_none(tmp_path, capsys, command):
+    assert main(command) == 1
+    assert "no copies of the labs" in capsys.readouterr().err
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_labs_that_have_moved_are_asked_after(start, tmp_path, monkeypatch, capsys):
+    moved = start("--folder", "course").rename(tmp_path / "moved")
+    assert main(["start"]) == 1
+    assert f"no longer in {tmp_path / 'course'}" in capsys.readouterr().err
+    assert (start("--folder", "moved"), start()) == (moved, moved)
+
+
+def test_neither_a_second_set_nor_the_solutions_take_the_place_of_the_first(start):
+    labs = start("--folder", "course")
+    assert main(["solutions"]) == 0
+    assert [start("--folder", name) != labs and start() for name in ("cuorse", "solutions")] == [labs, labs]
+
+
+JUNE = "%%tsql --exercise load_june\nCOPY -- één"
+
+
+def test_a_checked_answer_that_a_notebook_lacks_is_put_back_at_the_start(start):
+    labs = start()
+    blank = cells(labs)
+    answers.record("load_june", Status.PASSED, JUNE)
+    answers.record("load_june", Status.NOT_YET, f"{JUNE}, spoiled")
+    start()
+    assert cells(labs) == [JUNE if "exercise load_june" in cell else cell for cell in blank]
+
+
+def test_the_start_leaves_alone_an_answer_that_has_been_edited_since_it_was_checked(start):
+    labs = start()
+    copies.fill_in(LABS[1], labs, {"load_june": f"{JUNE}, and more"})
+    answers.record("load_june", Status.PASSED, JUNE)
+    start()
+    assert f"{JUNE}, and more" in cells(labs)
+
+
+def test_reset_keeps_checked_answers_unless_progress_goes_too(start, tmp_path):
+    labs = start()
+    blank = cells(labs)
+    answers.record("load_june", Status.NOT_YET, JUNE)
     assert main(["reset", "1"]) == 0
-    monkeypatch.chdir("my-labs")
-    assert main(["reset", "2"]) == 0
-    assert [path.parent.name for path in tmp_path.rglob("*.ipynb")] == ["my-labs", "my-labs"]
+    assert JUNE in cells(labs)
+    assert (main(["reset", "1", "--progress"]), start(), main(["reset", "1"])) == (0, labs, 0)
+    assert cells(labs) == blank
+    assert [path.read_text("utf-8") for path in tmp_path.glob("home/answers/*")] == [JUNE]
+
+
+def test_a_pass_with_no_file_of_its_answer_has_it_in_the_notebook_or_is_named(start, capsys):
+    labs = start()
+    copies.fill_in(LABS[1], labs, {"load_june": JUNE})
+    for name in ("load_june", "lisbon_file"):
+        progress.record(name, Status.PASSED)
+    assert (main(["reset", "1"]), main(["progress"])) == (0, 0)
+    assert JUNE in cells(labs)
+    assert "have been deleted: lisbon_file (lab 01)." in capsys.readouterr().out
 
 
 def test_start_serves_fresh_labs_and_a_live_map_on_loopback_behind_a_token(tmp_path, monkeypatch):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from labutils.course import progress, syllabus
 from labutils.course.checker import Status
-from labutils.course.copies import USUAL_FOLDER
+from labutils.course.folders import USUAL_FOLDER
 from labutils.course.keeping import replace_whole, set_aside
 from labutils.errors import LabError
 

@@ -6,6 +6,7 @@ touched and whether the lab has changed since.
 
 import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,6 @@ from labutils.course.keeping import replace_whole, set_aside
 from labutils.course.labs import LABS, Lab
 from labutils.errors import LabError
 
-USUAL_FOLDER = Path("my-labs")
 _STAMP = "labutils"
 # Our own stamp, and what JupyterLab rewrites on any save.
 _NOT_WORK = {_STAMP, "kernelspec", "language_info"}
@@ -90,6 +90,21 @@ def reset(lab: Lab, folder: Path, solved: bool) -> Path | None:
     return kept
 
 
+def fill_in(lab: Lab, folder: Path, answers: Mapping[str, str]) -> int:
+    """Put answers, given by exercise, into the cells that still hold their starters. Returns how many."""
+    path = folder / lab.notebook.name
+    if not answers or _inspect(path).lab != lab.name:
+        return 0
+    names = {cell.source: workbook.exercise_name_in(cell) for cell in workbook.cells_of(lab)}
+    notebook = _read(path)
+    blank = [(cell, name) for cell in notebook.cells if (name := names.get(cell.source)) in answers and name]
+    for cell, name in blank:
+        cell.update(source=answers[name], outputs=[], execution_count=None)
+    if blank:
+        _write(notebook, path)
+    return len(blank)
+
+
 def _refuse_originals(folder: Path) -> None:
     if workbook.is_originals(folder):
         raise LabError(f"{folder} holds the original labs.", hint="name another folder for the copies.")
@@ -105,9 +120,13 @@ def _write(notebook: Any, path: Path) -> None:
     replace_whole(path, f"{nbformat.writes(notebook)}\n".encode())
 
 
+def _read(path: Path) -> Any:
+    return nbformat.reader.reads(path.read_text(encoding="utf-8"))
+
+
 def _inspect(path: Path) -> _Copy:
     try:
-        notebook = nbformat.reader.reads(path.read_text(encoding="utf-8"))
+        notebook = _read(path)
         stamp = notebook.metadata.get(_STAMP, {})
         return _Copy(_digest(notebook), stamp.get("made_from", ""), stamp.get("solved"), stamp.get("lab", ""))
     except (OSError, ValueError, AttributeError, TypeError, nbformat.ValidationError):

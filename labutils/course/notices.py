@@ -1,19 +1,30 @@
-"""What a person is told about copies that are out of date, with the command that mends it."""
+"""What a person is told about copies that are out of date and answers that are lost, with what to do."""
 
 from pathlib import Path
 
-from labutils.course import copies, shipped
+from labutils.course import answers, folders, shipped
 from labutils.course.labs import Lab
+from labutils.errors import listed
 
 
 def newer_version(lab: Lab, folder: Path) -> str:
     # Whoever has a clone runs lab.py, and has no labutils command on their path.
     program = "python lab.py" if (shipped.folder("notebooks").parent / "lab.py").exists() else "labutils"
-    where = "" if folder.resolve() == copies.USUAL_FOLDER.resolve() else f' --folder "{folder.resolve()}"'
+    is_found = (found := folders.find()) and found.resolve() == folder.resolve()
+    where = "" if is_found else f' --folder "{folder.resolve()}"'
     return (
         f"There is a newer version of {lab.name}. Your copy has been edited or run, so it was left as it is. "
-        f"`{program} reset {lab.name[:2]}{where}` gets the new one, and keeps yours beside it."
+        f"`{program} reset {lab.name[:2]}{where}` gets the new one with your checked answers in it, "
+        "and keeps yours beside it."
     )
+
+
+def lost_answers(folder: Path) -> list[str]:
+    lost = [f"{exercise.name} (lab {exercise.lab[:2]})" for exercise in answers.lost(folder)]
+    told = (
+        f"These passes still count, but their answers were never saved, or have been deleted: {listed(lost)}."
+    )
+    return [f"{told} Answer them again to keep the text."] if lost else []
 
 
 def retired(copy: Path) -> str:

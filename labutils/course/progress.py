@@ -26,10 +26,14 @@ class _Stored(_Versioned):
     exercises: dict[str, Status]
 
 
+def home() -> Path:
+    return Path(os.environ.get(HOME_VARIABLE) or Path.home() / ".labutils").absolute()
+
+
 def file(labs: Path = Path()) -> Path:
     """Where progress is kept for the notebooks in `labs`. A kernel runs in the folder of its notebook."""
-    usual = labs if workbook.is_folder_of_copies(labs) else Path.home() / ".labutils"
-    return Path(os.environ.get(HOME_VARIABLE) or usual).absolute() / FILE_NAME
+    beside_labs = workbook.is_folder_of_copies(labs) and not os.environ.get(HOME_VARIABLE)
+    return (labs.absolute() if beside_labs else home()) / FILE_NAME
 
 
 def read(labs: Path = Path()) -> dict[str, Status]:
@@ -48,7 +52,7 @@ def read_file(path: Path) -> dict[str, Status]:
     except OSError as error:
         raise LabError(f"{path} cannot be read: {error.strerror}.") from None
     except ValidationError:
-        hint = "mend it, or move it away to start afresh."
+        hint = "fix it, or move it away to start again."
         raise LabError(f"the progress file {path} is damaged, and was left as it is.", hint=hint) from None
 
 
@@ -73,12 +77,19 @@ def begin(labs: Path) -> None:
 
 @contextmanager
 def _editing(path: Path) -> Iterator[dict[str, Status]]:
+    with locked(path):
+        statuses = read_file(path)
+        yield statuses
+        replace_whole(path, _Stored(format=FORMAT, exercises=statuses).model_dump_json(indent=2).encode())
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keep other kernels from writing the progress file at `path`, or anything beside it."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_name(".progress.lock")):
-            statuses = read_file(path)
-            yield statuses
-            replace_whole(path, _Stored(format=FORMAT, exercises=statuses).model_dump_json(indent=2).encode())
+            yield
     except OSError as error:
         hint = f"set {HOME_VARIABLE} to a folder that you can write to."
         raise LabError(f"progress cannot be saved in {path.parent}: {error.strerror}.", hint=hint) from None

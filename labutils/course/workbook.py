@@ -11,7 +11,7 @@ from labutils.course.exercises import Exercise, exercise_named
 from labutils.course.labs import LABS, Lab
 from labutils.storage.my_files import MY_FILES
 
-_EXERCISE_CELL = re.compile(r'\A%%\w+ --exercise (\w+)$|^check\("(\w+)", \w+\)\Z', re.MULTILINE)
+_EXERCISE_CELL = re.compile(r'\A\s*%%\w+ .*--exercise[ =](\w+)|^check\("(\w+)", \w+\)', re.MULTILINE)
 
 
 class Cell(NamedTuple):
@@ -54,7 +54,7 @@ def cells_in(notebook: Path) -> list[Cell]:
 
 def is_demonstration(cell: Cell) -> bool:
     """Any code cell but an exercise, which changes nothing in the lab's workspace."""
-    return cell.cell_type == "code" and not exercise_in(cell)
+    return cell.cell_type == "code" and not exercise_name_in(cell)
 
 
 def demonstrations(lab: Lab) -> list[Cell]:
@@ -69,9 +69,14 @@ def read(lab: Lab) -> Any:
     return nbformat.read(lab.notebook, as_version=4)
 
 
-def exercise_in(cell: Cell) -> Exercise | None:
+def exercise_name_in(cell: Cell) -> str | None:
     match = _EXERCISE_CELL.search(cell.source) if cell.cell_type == "code" else None
-    return exercise_named(match[1] or match[2]) if match else None
+    return match[1] or match[2] if match else None
+
+
+def exercise_in(cell: Cell) -> Exercise | None:
+    name = exercise_name_in(cell)
+    return exercise_named(name) if name else None
 
 
 def exercise_cells(notebook: Any) -> Iterator[tuple[Any, Exercise]]:

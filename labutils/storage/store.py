@@ -19,7 +19,7 @@ from labutils.storage.lake import Lake
 
 DATA_FILE = "workspace.duckdb"
 _LOCK_FILE = ".lock"
-_SCRATCH = ".scratch"
+SCRATCH = ".scratch"
 
 
 class Store:
@@ -28,7 +28,7 @@ class Store:
     ) -> None:
         self.clock = clock
         self.ids = ids
-        self.scratch = folder / _SCRATCH
+        self.scratch = folder / SCRATCH
         """For files in the making. It is inside the workspace, so a rename from it is atomic."""
         self.in_transaction = False
         with ExitStack() as undo:

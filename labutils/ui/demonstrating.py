@@ -5,10 +5,10 @@ import re
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic import Magics, line_magic, magics_class, no_var_expand
 from IPython.display import display
-from IPython.utils.capture import capture_output
 
 from labutils.course.labs import Lab
 from labutils.course.sections import section_named, sections_of
+from labutils.ui.replay import replay_of
 from labutils.ui.tables import table
 
 
@@ -40,9 +40,6 @@ class SectionMagics(Magics):
             return
         section = section_named(self._lab, line.strip())
         assert self.shell
-        with capture_output():
-            for cell in section.cells_before:
-                # Not run_cell, which would report a failure itself and then carry on.
-                exec(self.shell.transform_cell(cell), self.shell.user_global_ns, self.shell.user_ns)
+        replay_of(self.shell).run_unseen(section.cells_before)
         stop = "" if section.title.endswith("?") else "."
         print(f"Ready for section {section.number}, {section.title}{stop}")

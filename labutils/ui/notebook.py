@@ -14,13 +14,14 @@ from labutils.course.trials import Answer
 from labutils.errors import LabError
 from labutils.graph import Graph
 from labutils.modelling.history import History
-from labutils.ui import demonstrating, flows, graphs, pipelines, tab_key
+from labutils.ui import demonstrating, flows, graphs, interrupts, pipelines, tab_key
 from labutils.ui.browse_magic import BrowseMagics
 from labutils.ui.chart_style import style_plots
 from labutils.ui.following import following
 from labutils.ui.lake_magics import LakeMagics
 from labutils.ui.magics import LabMagics
 from labutils.ui.meters import notebook_meter
+from labutils.ui.replay import replay_of
 from labutils.ui.timeline import timeline
 from labutils.ui.usql_magic import UsqlMagics
 from labutils.workspace import Workspace
@@ -40,6 +41,7 @@ def start_lab(name: str) -> Workspace:
     following(shell).lab_started(ws)
     style_plots(shell)
     demonstrating.register(shell, lab)
+    replay_of(shell).note_start(lab, ws)
     database = ws.session.database
     print(f"Ready. You are in the database {database.name}, which behaves as {database.platform.title}.")
     return ws
@@ -59,6 +61,9 @@ def connect(ws: Workspace) -> None:
     shell.register_magics(BrowseMagics(shell, ws))
     following(shell).connected(ws)
     ws.store.lake.show_my_files(workbook.my_files_folder(Path(shell.starting_dir)))
+    interrupts.register(shell)
+    replay_of(shell).note_connection(ws)
+    ws.allow_reopening()
 
 
 def check(name: str, answer: Answer) -> None:

@@ -41,6 +41,7 @@ class _MapHandler(APIHandler):
         told = [notices.newer_version(lab, self._folder) for lab in self._behind]
         try:
             statuses = progress.read(self._folder)
+            told += notices.lost_answers(self._folder)
         except LabError as error:
             statuses, told = {}, [f"Your progress is not shown, because {error}", *told]
         self.finish({"html": course_map.as_html(statuses, told)})

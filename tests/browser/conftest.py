@@ -54,7 +54,16 @@ class Notebook:
         self.page.wait_for_function("([model, n]) => model.executionCount > n", arg=[model, before])
         return cell.locator(".jp-OutputArea")
 
+    def sources(self):
+        return self._content.evaluate(
+            "book => [...book.model.cells].map(cell => cell.sharedModel.getSource())"
+        )
+
     def run_new(self, source, below):
+        self.insert(source, below)
+        return self.run(source)
+
+    def insert(self, source, below):
         self.select(below)
         self._content.evaluate(
             """(book, source) => {
@@ -62,7 +71,6 @@ class Notebook:
             }""",
             source,
         )
-        return self.run(source)
 
     def run_all(self):
         """Gives the errors that the cells raised."""
@@ -76,11 +84,16 @@ class Notebook:
 
 
 class Workbook:
-    def __init__(self, page):
-        self.page = page
+    def __init__(self, page, folder):
+        self.page, self.folder = page, folder
         self.requested = []
         page.context.on("request", lambda request: self.requested.append(request.url))
         page.on("websocket", lambda socket: self.requested.append(socket.url))
+
+    def reload(self):
+        self.page.once("dialog", lambda question: question.accept())
+        self.page.reload()
+        self.page.wait_for_function("window.jupyterapp?.restored.then(() => true)")
 
     def map_row(self, lab):
         self.page.get_by_role("tab", name="Course map").click()
@@ -119,7 +132,7 @@ def opened(chromium, serving, tmp_path_factory):
     ):
         page = browser.new_page(viewport={"width": 1200, "height": 1000}, reduced_motion="reduce")
         page.set_default_timeout(PATIENCE_MS)
-        workbook = Workbook(page)
+        workbook = Workbook(page, folder / "my-labs")
         page.goto(server.address)
         page.wait_for_function("window.jupyterapp?.restored.then(() => true)")
         yield workbook

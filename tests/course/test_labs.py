@@ -61,12 +61,14 @@ def test_interrupting_the_kernel_stops_a_cell_and_undoes_it():
         reply = kernel.execute_interactive(
             cell, output_hook=interrupt_once_started, stop_on_error=False, timeout=120
         )
-        return reply["content"].get("ename")
+        return reply["content"].get("traceback")
 
     try:
         assert run("from labutils.ui import start_lab; ws = start_lab('01_copy_csv')") is None
         endless = "BEGIN TRAN INSERT logdata (Id) VALUES (1) PRINT 'started' WHILE 1 = 1 SET NOCOUNT ON"
-        assert run(f"%%tsql\n{endless}") == "KeyboardInterrupt"
+        for cell in (f"%%tsql\n{endless}", "print('started', flush=True)\nwhile True: pass"):
+            [line] = run(cell)
+            assert line.startswith("Interrupted.")
         assert run("assert ws.sql('SELECT COUNT(*), @@TRANCOUNT FROM logdata').rows == [(0, 0)]") is None
     finally:
         kernel.stop_channels()

@@ -1,6 +1,24 @@
-// The Restart section button. It runs %section for the heading above the active cell, and changes no cell's text.
-// It imports nothing, so it is written in the form of a prebuilt extension and needs no build step.
+// Lets a lab start anywhere. It describes the notebook to the kernel before each cell, so that the kernel can set
+// the lab up to that point, and adds the Restart section button. Neither changes a cell's text.
+// It is written in the form of a prebuilt extension and needs no build step.
 (() => {
+  const PATIENCE_MS = 400;
+  const UNSEEN = { store_history: false, stop_on_error: false, allow_stdin: false };
+  let shared; // the packages that JupyterLab lends to its extensions
+
+  const borrow = async (name) => (await Object.values(shared[name])[0].get())();
+  const pause = () => new Promise((resolve) => setTimeout(resolve, PATIENCE_MS));
+
+  function describe({ content: notebook, sessionContext }) {
+    const code = [...notebook.model.cells].filter(({ type }) => type === "code");
+    const cells = code.map(({ id, sharedModel }) => [id, sharedModel.getSource()]);
+    if (!cells.some(([, source]) => source.includes("start_lab("))) return false;
+    // An array of strings in JSON is also a Python list.
+    const call = `__import__("labutils.ui.catching_up").ui.catching_up.describe(${JSON.stringify(cells)})`;
+    sessionContext.session?.kernel?.requestExecute({ ...UNSEEN, code: call, silent: true });
+    return true;
+  }
+
   const titleOf = ({ model }) =>
     model.type === "markdown" ? model.sharedModel.getSource().match(/^## (.+)/)?.[1] : undefined;
 
@@ -11,17 +29,28 @@
     return { start, title: titleOf(widgets[start]), cells: widgets.slice(start, next < 0 ? undefined : next) };
   }
 
-  async function restartSection({ content: notebook, sessionContext }) {
-    const { start, title, cells } = activeSection(notebook);
-    const kernel = sessionContext.session?.kernel;
-    if (kernel?.status === "busy") await kernel.interrupt();
-    // Before the set-up cell has run, IPython would answer `%section What changed?` with help, and report success.
-    const code = `get_ipython().run_line_magic("section", ${JSON.stringify(title)})`;
-    const request = { code, store_history: false, stop_on_error: false };
-    const reply = (await kernel?.requestExecute(request).done)?.content;
-    if (reply?.status !== "ok") {
-      throw new Error(reply?.ename === "LabError" ? reply.evalue : "Run the lab's set-up cell first.");
+  // After an interrupt the kernel throws away whatever is waiting, so nothing that matters is sent until it answers.
+  async function idleKernel(sessionContext) {
+    await sessionContext.ready;
+    if (!sessionContext.session?.kernel) await sessionContext.startKernel();
+    const kernel = sessionContext.session.kernel;
+    const ask = () => kernel.requestExecute({ ...UNSEEN, code: "", silent: true }).done;
+    for (let asked = ask(); ; ) {
+      const reply = await Promise.race([asked, pause()]);
+      if (reply?.content.status === "ok") return kernel;
+      if (reply) asked = ask();
+      else if (!["starting", "restarting", "autorestarting"].includes(kernel.status)) await kernel.interrupt();
     }
+  }
+
+  async function restartSection(panel) {
+    const notebook = panel.content;
+    const { start, title, cells } = activeSection(notebook);
+    const kernel = await idleKernel(panel.sessionContext);
+    if (!describe(panel)) throw new Error("This notebook is not one of the labs.");
+    const code = `get_ipython().run_line_magic("section", ${JSON.stringify(title)})`;
+    const { content: reply } = await kernel.requestExecute({ ...UNSEEN, code }).done;
+    if (reply.status !== "ok") throw new Error(reply.evalue || "The section was not restarted.");
     for (const { model } of cells) if (model.type === "code") model.clearExecution();
     notebook.activeCellIndex = start;
     await notebook.scrollToItem(start, "start");
@@ -29,27 +58,38 @@
     return `Back at the start of ${title}${title.endsWith("?") ? "" : "."}`;
   }
 
-  const plugin = {
+  const plugin = ({ INotebookTracker, NotebookActions }) => ({
     id: "labutils-sections:restart",
     autoStart: true,
-    activate({ commands, shell }) {
+    requires: [INotebookTracker],
+    activate({ commands }, notebooks) {
+      NotebookActions.executionScheduled.connect((_, { notebook }) => {
+        const panel = notebooks.find(({ content }) => content === notebook);
+        if (panel) describe(panel);
+      });
       const notify = (type, message) =>
         commands.execute("apputils:notify", { type, message, options: { autoClose: 5000 } });
+      let restarting; // a second click would interrupt the first
       commands.addCommand("labutils:restart-section", {
         label: "Restart section",
         caption: "Put the workspace back as it was at the start of this section",
         execute: () =>
-          restartSection(shell.currentWidget).then(
-            (message) => notify("success", message),
-            (error) => notify("warning", error.message),
-          ),
+          (restarting ??= restartSection(notebooks.currentWidget)
+            .then(
+              (message) => notify("success", message),
+              (error) => notify("warning", error.message),
+            )
+            .finally(() => (restarting = undefined))),
       });
     },
-  };
+  });
 
   window._JUPYTERLAB ??= {};
   window._JUPYTERLAB["labutils-sections"] = {
-    init() {},
-    get: async () => () => ({ __esModule: true, default: plugin }),
+    init: (packages) => void (shared = packages),
+    async get() {
+      const notebook = await borrow("@jupyterlab/notebook");
+      return () => ({ __esModule: true, default: plugin(notebook) });
+    },
   };
 })();

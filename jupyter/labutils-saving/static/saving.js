@@ -1,0 +1,109 @@
+// JupyterLab saves every two minutes, and asks which version to throw away when a file is replaced under it.
+// This saves a copy of a lab whenever a cell is run or edited, and after `reset` keeps both versions.
+// It is written in the form of a prebuilt extension and needs no build step.
+(() => {
+  const EVERY_MS = 1000;
+  let shared; // the packages that JupyterLab lends to its extensions
+
+  const borrow = async (name) => (await Object.values(shared[name])[0].get())();
+
+  class Saver {
+    #queue = Promise.resolve();
+    #hasRun = false;
+    #isSaving = false;
+
+    constructor(context, contents, notify) {
+      Object.assign(this, { context, contents, notify });
+      this.saved = this.text();
+      let saving;
+      context.saveState.connect((_, state) => {
+        this.#isSaving = state === "started";
+        if (this.#isSaving) saving = this.text();
+        if (state === "completed") this.saved = saving;
+      });
+    }
+
+    // Not the model's dirty flag, which a starting kernel sets, and a save clears even if typing went on during it.
+    text() {
+      return JSON.stringify([...this.context.model.cells].map(({ sharedModel }) => sharedModel.getSource()));
+    }
+
+    noteRun() {
+      this.#hasRun = true;
+      this.soon();
+    }
+
+    // If the server is away, the work is still here for the next try.
+    soon() {
+      return (this.#queue = this.#queue.then(() => this.#keepUp()).catch(() => {}));
+    }
+
+    async #keepUp() {
+      const { context } = this;
+      const text = this.text();
+      const wanted = (this.#hasRun || text !== this.saved) && text !== this.refused;
+      if (context.isDisposed || (!wanted && document.hidden)) return;
+      const known = context.contentsModel.hash;
+      const onDisk = await this.contents.get(context.path, { content: false, hash: true });
+      if (this.#isSaving || known !== context.contentsModel.hash) return;
+      if (onDisk.hash !== known) return this.#follow();
+      if (!wanted || !onDisk.writable) return;
+      this.#hasRun = false;
+      await context.save().catch(() => (this.refused = text)); // it has shown why, which once is enough
+    }
+
+    async #follow() {
+      const { context } = this;
+      const kept = this.text() !== this.saved && (await this.#keepAside());
+      await context.revert();
+      this.saved = this.text();
+      this.#hasRun = false;
+      if (kept) this.notify(`${context.path} was replaced. What you had not saved is in ${kept}.`);
+    }
+
+    async #keepAside() {
+      const { path, model } = this.context;
+      const { content: files } = await this.contents.get(path.replace(/\/?[^/]*$/, ""));
+      for (let number = 1; ; number++) {
+        const name = path.replace(/\.ipynb$/, `.unsaved-${number}.ipynb`);
+        if (files.some((file) => file.path === name)) continue;
+        await this.contents.save(name, { type: "notebook", format: "json", content: model.toJSON() });
+        return name;
+      }
+    }
+  }
+
+  const plugin = ({ INotebookTracker, NotebookActions }) => ({
+    id: "labutils-saving:save",
+    autoStart: true,
+    requires: [INotebookTracker],
+    activate({ commands, serviceManager }, notebooks) {
+      const savers = new WeakMap(); // by model, which two views of a notebook share
+      const notify = (message) =>
+        commands.execute("apputils:notify", { type: "warning", message, options: { autoClose: false } });
+      notebooks.widgetAdded.connect(async (_, { context }) => {
+        await context.ready;
+        if (savers.has(context.model) || !context.model.getMetadata("labutils")) return;
+        const saver = new Saver(context, serviceManager.contents, notify);
+        savers.set(context.model, saver);
+        while (!context.isDisposed) {
+          await new Promise((resolve) => setTimeout(resolve, EVERY_MS));
+          await saver.soon();
+        }
+      });
+      // Before the run, for the answer, and after it, for the verdict.
+      for (const signal of [NotebookActions.executionScheduled, NotebookActions.executed]) {
+        signal.connect((_, { notebook }) => savers.get(notebook.model)?.noteRun());
+      }
+    },
+  });
+
+  window._JUPYTERLAB ??= {};
+  window._JUPYTERLAB["labutils-saving"] = {
+    init: (packages) => void (shared = packages),
+    async get() {
+      const notebook = await borrow("@jupyterlab/notebook");
+      return () => ({ __esModule: true, default: plugin(notebook) });
+    },
+  };
+})();

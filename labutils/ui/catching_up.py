@@ -1,0 +1,125 @@
+"""Any cell, any day: before a cell runs, the lab is set up to that point.
+
+A kernel knows nothing of its notebook, so the extension labutils-sections calls `describe` before each cell.
+"""
+
+import ast
+from collections.abc import Sequence
+from functools import cache
+
+from IPython.core.error import InputRejected
+from IPython.core.getipython import get_ipython
+from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult, InteractiveShell
+from IPython.display import DisplayHandle
+
+from labutils.course.places import Layout, Place, layout_of
+from labutils.course.workbook import Cell
+from labutils.errors import LabError, counted
+from labutils.ui import demonstrating
+from labutils.ui.replay import replay_of
+
+_GONE_PAST = (
+    "Cells further down have changed the workspace since. Restart section, on the toolbar, takes it back."
+)
+
+
+def describe(cells: Sequence[tuple[str, str]]) -> None:
+    """Take the id and the text of each code cell of the notebook, in order."""
+    shell = get_ipython()
+    assert shell
+    layout = _catch_up_of(shell).layout = layout_of([Cell("code", text, id_) for id_, text in cells])
+    if layout and not replay_of(shell).lab:
+        demonstrating.register(shell, layout.lab)
+
+
+class NotSetUp(LabError, InputRejected):
+    """Stops a cell before it starts."""
+
+
+class CatchUp(ast.NodeTransformer):
+    """IPython ignores an error from an event's callback, and only a transformer can stop a cell."""
+
+    def __init__(self, shell: InteractiveShell) -> None:
+        self.layout: Layout | None = None
+        self._replay = replay_of(shell)
+        self._place: Place | None = None
+        self._failure: NotSetUp | None = None
+        shell.events.register("pre_run_cell", self._before)
+        shell.events.register("post_run_cell", self._after)
+        shell.ast_transformers.append(self)
+
+    def visit_Module(self, node: ast.Module) -> ast.Module:
+        failure, self._failure = self._failure, None
+        if failure:
+            raise failure
+        return node
+
+    def _before(self, info: ExecutionInfo) -> None:
+        layout, replay = self.layout, self._replay
+        self._failure = None
+        self._place = place = layout.place_of(info.cell_id) if layout else None
+        if not layout or not place or replay.lab not in (None, layout.lab):
+            self._place = None
+            return
+        replay.look_for_own_work()
+        if (start := self._first_to_replay(layout, place)) is not None:
+            self._set_up(layout, start, max(place.after, 1))
+        if place.is_demonstration and info.raw_cell != layout.to_replay()[place.after]:
+            replay.has_own_work = True
+
+    def _first_to_replay(self, layout: Layout, place: Place) -> int | None:
+        replay = self._replay
+        if place.is_demonstration and place.after == 0:
+            return None
+        if not replay.reached:
+            return 0
+        if replay.is_elsewhere or place.is_below_the_lab:
+            return None
+        if layout.has_any(replay.reached, place.after):
+            return replay.reached
+        # To run again a cell that one has seen is to ask how things stand now, so only a first run goes back.
+        is_new = place.is_demonstration and place.after not in replay.seen
+        return 0 if is_new and place.after < replay.reached and not replay.has_own_work else None
+
+    def _set_up(self, layout: Layout, start: int, end: int) -> None:
+        replay, cells, line = self._replay, layout.to_replay()[:end], DisplayHandle()
+        line.display({"text/plain": "Setting the lab up to this point..."}, raw=True)
+        try:
+            replay.run_unseen(cells, start)
+        except KeyboardInterrupt:
+            self._failure = NotSetUp("Interrupted while the lab was being set up. This cell has not run.")
+        except Exception as error:
+            self._failure = _explained(error, cells[replay.reached], layout.can_skip(replay.reached))
+            replay.reached += layout.can_skip(replay.reached)
+        ran = counted(replay.reached - start, "earlier cell")
+        said = f"The lab is now set up to this point: {ran} ran unseen."
+        line.update({} if self._failure else {"text/plain": said}, raw=True)
+
+    def _after(self, result: ExecutionResult | None) -> None:
+        place, self._place = self._place, None
+        if (
+            not result
+            or not place
+            or not place.is_demonstration
+            or isinstance(result.error_before_exec, NotSetUp)
+        ):
+            return
+        replay = self._replay
+        if result.success:
+            replay.note_run(place.after)
+        elif place.after + 1 < replay.reached and not isinstance(result.error_in_exec, KeyboardInterrupt):
+            print(_GONE_PAST)
+        replay.seen.add(place.after)
+
+
+def _explained(error: Exception, cell: str, can_skip: bool) -> NotSetUp:
+    opening = next(line for line in cell.splitlines() if line and not line.startswith("%%"))
+    reason = error if isinstance(error, LabError) else f"{type(error).__name__}: {error}"
+    message = f"This cell has not run, because an earlier one failed, which starts: {opening}\n{reason}"
+    onward = "\nRestart section gives a clean workspace. To go on with this one, run the cell again."
+    return NotSetUp(message + onward if can_skip else message)
+
+
+@cache
+def _catch_up_of(shell: InteractiveShell) -> CatchUp:
+    return CatchUp(shell)
