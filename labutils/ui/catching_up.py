@@ -5,6 +5,7 @@ A kernel knows nothing of its notebook, so the extension labutils-sections calls
 
 import ast
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 
 from IPython.core.error import InputRejected
@@ -23,13 +24,19 @@ _GONE_PAST = (
 )
 
 
-def describe(cells: Sequence[tuple[str, str]]) -> None:
-    """Take the id and the text of each code cell of the notebook, in order."""
+def describe(cells: Sequence[tuple[str, str]], typing_in: str = "") -> None:
+    """Take the id and the text of each code cell of the notebook, in order.
+
+    `typing_in` is the id of a cell in which Tab may soon be pressed, which needs the lab's tables.
+    """
     shell = get_ipython()
     assert shell
-    layout = _catch_up_of(shell).layout = layout_of([Cell("code", text, id_) for id_, text in cells])
+    catch_up = _catch_up_of(shell)
+    layout = catch_up.layout = layout_of([Cell("code", text, id_) for id_, text in cells])
     if layout and not replay_of(shell).lab:
         demonstrating.register(shell, layout.lab)
+        if place := layout.place_of(typing_in):
+            catch_up.set_up_early(layout, place)
 
 
 class NotSetUp(LabError, InputRejected):
@@ -44,9 +51,16 @@ class CatchUp(ast.NodeTransformer):
         self._replay = replay_of(shell)
         self._place: Place | None = None
         self._failure: NotSetUp | None = None
+        self._ran_early = 0
         shell.events.register("pre_run_cell", self._before)
         shell.events.register("post_run_cell", self._after)
         shell.ast_transformers.append(self)
+
+    def set_up_early(self, layout: Layout, place: Place) -> None:
+        """There is no cell to say so in, or to show a failure in, until one is run."""
+        with suppress(Exception):
+            self._replay.run_unseen(layout.to_replay()[: max(place.after, 1)])
+        self._ran_early = self._replay.reached
 
     def visit_Module(self, node: ast.Module) -> ast.Module:
         failure, self._failure = self._failure, None
@@ -62,8 +76,11 @@ class CatchUp(ast.NodeTransformer):
             self._place = None
             return
         replay.look_for_own_work()
+        ran_early, self._ran_early = self._ran_early, 0
         if (start := self._first_to_replay(layout, place)) is not None:
             self._set_up(layout, start, max(place.after, 1))
+        elif ran_early and place.after:
+            print(_now_set_up(ran_early))
         if place.is_demonstration and info.raw_cell != layout.to_replay()[place.after]:
             replay.has_own_work = True
 
@@ -91,9 +108,7 @@ class CatchUp(ast.NodeTransformer):
         except Exception as error:
             self._failure = _explained(error, cells[replay.reached], layout.can_skip(replay.reached))
             replay.reached += layout.can_skip(replay.reached)
-        ran = counted(replay.reached - start, "earlier cell")
-        said = f"The lab is now set up to this point: {ran} ran unseen."
-        line.update({} if self._failure else {"text/plain": said}, raw=True)
+        line.update({} if self._failure else {"text/plain": _now_set_up(replay.reached - start)}, raw=True)
 
     def _after(self, result: ExecutionResult | None) -> None:
         place, self._place = self._place, None
@@ -110,6 +125,10 @@ class CatchUp(ast.NodeTransformer):
         elif place.after + 1 < replay.reached and not isinstance(result.error_in_exec, KeyboardInterrupt):
             print(_GONE_PAST)
         replay.seen.add(place.after)
+
+
+def _now_set_up(cells: int) -> str:
+    return f"The lab is now set up to this point: {counted(cells, 'earlier cell')} ran unseen."
 
 
 def _explained(error: Exception, cell: str, can_skip: bool) -> NotSetUp:

@@ -73,6 +73,12 @@ def test_an_older_copy_that_lacks_a_cell_runs_in_order_without_it(page):
     assert [cell.id for cell in list(page.cells) if TOLD in page.run(cell.source)] == []
 
 
+def test_typing_on_a_fresh_kernel_sets_the_lab_up_for_tab_and_the_run_says_so(page):
+    describe([(cell.id, cell.source) for cell in page.cells], page.cells[page.index(COUNT)].id)
+    assert page.rows("logdata") == LOG
+    assert (TOLD in page.run(COUNT), TOLD in page.run(COUNT)) == (True, False)
+
+
 def test_an_exercise_has_its_imports(new_shell):
     assert "Not attempted" in Page(new_shell, "15").run('check("publish_daily_income"')
 

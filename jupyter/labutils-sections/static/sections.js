@@ -9,14 +9,30 @@
   const borrow = async (name) => (await Object.values(shared[name])[0].get())();
   const pause = () => new Promise((resolve) => setTimeout(resolve, PATIENCE_MS));
 
-  function describe({ content: notebook, sessionContext }) {
+  function describe({ content: notebook, sessionContext }, typingIn = "") {
     const code = [...notebook.model.cells].filter(({ type }) => type === "code");
     const cells = code.map(({ id, sharedModel }) => [id, sharedModel.getSource()]);
     if (!cells.some(([, source]) => source.includes("start_lab("))) return false;
-    // An array of strings in JSON is also a Python list.
-    const call = `__import__("labutils.ui.catching_up").ui.catching_up.describe(${JSON.stringify(cells)})`;
+    const facts = JSON.stringify([cells, typingIn]); // arrays of strings are the same in Python
+    const call = `__import__("labutils.ui.catching_up").ui.catching_up.describe(*${facts})`;
     sessionContext.session?.kernel?.requestExecute({ ...UNSEEN, code: call, silent: true });
     return true;
+  }
+
+  // Tab can complete a table's name only once the lab is set up, and a learner types before they run.
+  function describeOnFirstKey(panel) {
+    const { content: notebook, sessionContext } = panel;
+    let isFresh = true;
+    sessionContext.kernelChanged.connect(() => (isFresh = true));
+    sessionContext.statusChanged.connect((_, status) => (isFresh ||= status.endsWith("restarting")));
+    const onKey = ({ key }) => {
+      const cell = notebook.activeCell?.model;
+      if (!isFresh || notebook.mode !== "edit" || (key.length > 1 && key !== "Tab")) return;
+      if (!cell.sharedModel.getSource().startsWith("%%tsql")) return;
+      isFresh = false;
+      describe(panel, cell.id);
+    };
+    notebook.node.addEventListener("keydown", onKey, true);
   }
 
   const titleOf = ({ model }) =>
@@ -63,6 +79,7 @@
     autoStart: true,
     requires: [INotebookTracker],
     activate({ commands }, notebooks) {
+      notebooks.widgetAdded.connect((_, panel) => describeOnFirstKey(panel));
       NotebookActions.executionScheduled.connect((_, { notebook }) => {
         const panel = notebooks.find(({ content }) => content === notebook);
         if (panel) describe(panel);
