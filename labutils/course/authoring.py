@@ -18,7 +18,7 @@ def slide_breaks(notebook: Any) -> list[dict[str, Any]]:
 
     def metadata(cell: Any, following: Any) -> dict[str, Any]:
         if cell.cell_type == "code":  # it stays with its prose. jupyterlab-deck would hide one of type "-".
-            return {}
+            return {"tags": cell.metadata.tags} if cell.metadata.get("tags") else {}
         inside = "subslide" if following and following.cell_type == "code" else "fragment"
         return {"slideshow": {"slide_type": "slide" if cell.source.startswith("#") else inside}}
 

@@ -6,6 +6,7 @@ from jupyter_client.manager import run_kernel, start_new_kernel
 
 from labutils.course import shipped, workbook
 from labutils.course.labs import LABS
+from labutils.course.places import SETTINGS_TAG
 
 every_lab = pytest.mark.parametrize("lab", LABS, ids=lambda lab: lab.name)
 
@@ -29,7 +30,7 @@ def test_every_output_is_stored_for_nbval_to_compare(lab):
     for cell in (cell for cell in workbook.read(lab).cells if cell.cell_type == "code"):
         assert cell.execution_count, "nbval skips a cell that was saved without being run"
         assert "NBVAL" not in cell.source
-        assert not cell.metadata
+        assert cell.metadata in ({}, {"tags": [SETTINGS_TAG]})
         assert all(output.output_type != "error" for output in cell.outputs)
 
 
