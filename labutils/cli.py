@@ -37,9 +37,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (LabError, OSError) as error:
         print(error, file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
-        undone = " The running statement was rolled back." if options.run is _sql else ""
-        print(f"Interrupted.{undone}", file=sys.stderr)
+    except KeyboardInterrupt as interrupt:
+        print(str(interrupt) or "Interrupted.", file=sys.stderr)
         return _INTERRUPTED
     return 0
 

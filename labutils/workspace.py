@@ -100,7 +100,7 @@ class Workspace:
     def create_database(self, name: str, platform: str | None = None) -> None:
         """Add a database, on the current database's platform unless another is given."""
         arguments.text("name", name, '"shop"')
-        with self.session.writing():
+        with transactions.python_call(self.session), self.session.writing():
             databases.create(
                 self.store, name, self.session.platform if platform is None else platform_named(platform)
             )
@@ -132,7 +132,7 @@ class Workspace:
         return databases.named(self.store, arguments.text("database", name, f'"{FIRST_DATABASE}"'))
 
     def _set_paused(self, name: str, paused: bool) -> None:
-        with self.session.writing():
+        with transactions.python_call(self.session), self.session.writing():
             self.store.catalog.put(replace(self._database(name), paused=paused))
 
     def __enter__(self) -> Self:

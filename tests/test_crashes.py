@@ -1,7 +1,9 @@
 """A process that dies, or a write that fails, part-way through a statement leaves all of it or none."""
 
+import errno
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -21,9 +23,11 @@ WORK = {
     "dimension": 'load_dimension(ws, "dbo.Dim", source="dbo.Stage", key=["Id"], type2=["City"], as_of=day)',
     "cetas": '''ws.sql("""CREATE EXTERNAL TABLE dbo.Out WITH (LOCATION = '/out/', DATA_SOURCE = Lake,
         FILE_FORMAT = Parquet) AS SELECT * FROM dbo.Stage""")''',
+    "upload": 'ws.lake.upload(ws.folder.parent / "local", "files/in")',
+    "delete": 'ws.lake.delete("files/in")',
 }
 # Each copy of the workspace gets a process of its own, which kills itself at the nth step of the work. A step
-# is a query or the renaming of a file. The first one that is not killed has done it all.
+# is a query, or renaming or removing a file. The first one that is not killed has done it all.
 KILLER = """
 import os, shutil, signal, sys
 from datetime import date
@@ -48,6 +52,7 @@ for last_step in count():
         with Workspace(folder) as ws:
             steps = count()
             Connection.rows, Path.replace = fatal(Connection.rows), fatal(Path.replace)
+            Path.unlink = fatal(Path.unlink)
             exec(work)
         os._exit(0)
     if not os.WIFSIGNALED(status := os.wait()[1]):
@@ -57,6 +62,9 @@ for last_step in count():
 
 @pytest.fixture
 def prepared(tmp_path):
+    (tmp_path / "local/new").mkdir(parents=True)
+    for name in ("a.csv", "new/c.csv", "z.csv"):
+        (tmp_path / "local" / name).write_text("9")
     with Workspace(tmp_path / "ws") as ws:
         ws.lake.write("files/in/a.csv", "1\r\n2\r\n")
         ws.lake.write("files/in/b.csv", "3\r\nbad\r\n")
@@ -65,7 +73,7 @@ def prepared(tmp_path):
 
 
 def state(ws):
-    """Each table's row count, the identity counter and the number of files. Catalog and data must agree."""
+    """Each table's row count, the identity counter, and how the files stand. Catalog and data must agree."""
     names = [name for (name,) in ws.sql("SELECT name FROM sys.tables").rows]
     stored = ws.store.connection.rows(
         "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'warehouse.dbo'"
@@ -73,14 +81,17 @@ def state(ws):
     assert {name for (name,) in stored} == set(names) - {"Out"}
     counts = {name: ws.sql(f"SELECT COUNT(*) FROM dbo.{name}").rows[0][0] for name in names}
     [(last,)] = ws.sql("SELECT last_value FROM sys.identity_columns WHERE name = 'RowKey'").rows
-    return counts, last, len(ws.lake.files())
+    is_intact = "files/in/a.csv" in ws.lake.files() and ws.lake.read("files/in/a.csv") == b"1\r\n2\r\n"
+    return counts, last, is_intact, len(ws.lake.files())
 
 
-NOTHING = ({"Stage": 2, "Loaded": 0}, None, 2)
+NOTHING = ({"Stage": 2, "Loaded": 0}, None, True, 2)
 ALL = {
-    "copy": ({"Stage": 2, "Loaded": 3}, 3, 4),
-    "dimension": ({"Stage": 2, "Loaded": 0, "Dim": 2}, None, 2),
-    "cetas": ({"Stage": 2, "Loaded": 0, "Out": 2}, None, 3),
+    "copy": ({"Stage": 2, "Loaded": 3}, 3, True, 4),
+    "dimension": ({"Stage": 2, "Loaded": 0, "Dim": 2}, None, True, 2),
+    "cetas": ({"Stage": 2, "Loaded": 0, "Out": 2}, None, True, 3),
+    "upload": (*NOTHING[:2], False, 4),
+    "delete": (*NOTHING[:2], False, 0),
 }
 
 
@@ -119,4 +130,39 @@ def test_a_file_that_cannot_be_written_fails_the_whole_statement(prepared, work,
     (prepared.folder / "lake/files" / folder).write_text("a file where the folder should go")
     with pytest.raises(LabError):
         exec(WORK[work], {"ws": prepared})
-    assert state(prepared) == (*NOTHING[:2], 3)
+    assert state(prepared) == (*NOTHING[:3], 3)
+
+
+@pytest.mark.parametrize("in_the_way", ["files/in/new", "files/in/z.csv/a folder"])
+def test_an_upload_that_fails_midway_changes_no_file(prepared, in_the_way):
+    prepared.lake.write(in_the_way, "")
+    with pytest.raises(LabError):
+        exec(WORK["upload"], {"ws": prepared})
+    assert state(prepared) == (*NOTHING[:3], 3)
+
+
+@pytest.mark.parametrize("work", [WORK["delete"], WORK["upload"].replace("files/in", "other/in")])
+def test_a_file_that_cannot_be_moved_brings_the_others_back(prepared, monkeypatch, work):
+    def locked(path, target, real=Path.replace):
+        if path.name == "b.csv" or target.name == "z.csv":
+            raise PermissionError(errno.EACCES, "in use")
+        return real(path, target)
+
+    monkeypatch.setattr(Path, "replace", locked)
+    with pytest.raises(LabError, match=r"b\.csv could not be deleted|z\.csv could not be written"):
+        exec(work, {"ws": prepared})
+    assert state(prepared) == NOTHING
+    assert prepared.store.lake.containers() == ["files"]
+
+
+def test_the_journal_that_a_killed_labutils_0_1_left_is_settled(prepared):
+    prepared.close()
+    (journal := prepared.folder / ".scratch/journal").mkdir()
+    (prepared.folder / "lake/files/in/a.csv").replace(journal / "0")
+    for name in ("a.csv", "c.csv"):
+        (prepared.folder / "lake/files/in" / name).write_text("not committed")
+    (journal / "note.json").write_text(
+        '{"name": "n", "targets": ["lake/files/in/a.csv", "lake/files/in/c.csv"]}'
+    )
+    with Workspace(prepared.folder) as ws:
+        assert state(ws) == NOTHING

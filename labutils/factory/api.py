@@ -21,6 +21,7 @@ from labutils.factory.library import Library, Resource
 from labutils.factory.runs import Run
 from labutils.factory.timeline import Timeline
 from labutils.graph import Graph
+from labutils.storage import interrupts
 from labutils.workspace import Workspace
 
 _KINDS = ("linkedService", "dataset", "pipeline", "trigger")
@@ -174,9 +175,13 @@ class Factory:
         try:
             with sessions.lent(store, lambda: timeline.now):
                 timeline.run(store.connection.check_cancelled)
+        except KeyboardInterrupt as interrupt:
+            interrupts.say(interrupt, "Interrupted: the run history shows which activities had finished.")
+            raise
         finally:
-            engine.cancel()
-            keep()
+            with interrupts.held():
+                engine.cancel()
+                keep()
 
     def __repr__(self) -> str:
         return f"<Factory with the pipelines: {listed(r.name for r in self.resources('pipeline')) or 'none'}>"

@@ -1,7 +1,8 @@
 """What an activity can see and do while it runs."""
 
 from collections import ChainMap
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeVar
 
@@ -112,10 +113,34 @@ class Context:
     def dataset(self, reference: Reference) -> FileSet | TableSet:
         return self.engine.connections.dataset(reference, self.frame.scope, self.note)
 
-    def session(self) -> AbstractContextManager[sessions.ActivitySession]:
-        """In the database of the activity's own linked service."""
+    @contextmanager
+    def session(self) -> Iterator[sessions.ActivitySession]:
+        """For the user's own SQL, in the database of the activity's linked service."""
         assert self.step.activity.linked_service_name
         service = self.evaluated(self.step.activity.linked_service_name)
-        return sessions.opened(
-            self.store, self.engine.connections.database(service, self.frame.scope, self.note)
-        )
+        try:
+            with self.session_in(
+                self.engine.connections.database(service, self.frame.scope, self.note)
+            ) as session:
+                yield session
+        except KeyboardInterrupt as interrupt:
+            self.note(f"{self.step.name}: {str(interrupt) or 'Interrupted.'}")
+            raise
+
+    def session_in(self, database: str) -> AbstractContextManager[sessions.ActivitySession]:
+        return sessions.opened(self.store, database, self.frame.family.secrets.notice)
+
+    def succeed_at_commit(self) -> None:
+        """The next commit is the activity's whole work, so a later interrupt does not cancel it."""
+
+        def succeed() -> None:
+            self.record.status = "Succeeded"
+
+        self.store.when_committed(succeed)
+
+    @contextmanager
+    def committing(self) -> Iterator[None]:
+        """A transaction that is the activity's whole work."""
+        with self.store.atomic():
+            self.succeed_at_commit()
+            yield

@@ -21,6 +21,7 @@ from labutils.factory.plans import Step
 from labutils.factory.runs import ActivityRun, Run, Status
 from labutils.factory.secrets import MASK
 from labutils.factory.timeline import Process, Task, Timeline
+from labutils.storage import disk, interrupts
 
 MOST_ACTIVITY_RUNS = 250_000
 
@@ -159,8 +160,9 @@ class Engine:
             [run.parameters, run.variables, run.error, run.notes]
         )
         run.return_value = secrets.masked(run.return_value)
-        del self._unfinished[id(run)]
-        self._keep(run)
+        with interrupts.held():
+            del self._unfinished[id(run)]
+            self._keep(run)
 
     def _step(self, step: Step, frame: Frame, may_run: bool) -> Process[Status]:
         if not may_run or frame.family.halted:
@@ -202,8 +204,9 @@ class Engine:
             given = _resolved_settings(step, frame.scope)
             record.input = {"SecureInput": MASK} if policy.secure_input else given
             settings = read(SETTINGS[step.activity.type], given, step.where.at("typeProperties"))
-            outcome = _ACTIVITIES[step.activity.type](context, settings)
-            output = (yield from outcome) if isinstance(outcome, Generator) else outcome
+            with disk.reporting_full():
+                outcome = _ACTIVITIES[step.activity.type](context, settings)
+                output = (yield from outcome) if isinstance(outcome, Generator) else outcome
         except LabError as error:
             self._store.connection.check_cancelled()
             record.error = _error(error, step.name)

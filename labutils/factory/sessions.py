@@ -1,7 +1,7 @@
 """The SQL sessions of activities, which share nothing with the user's own."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -10,7 +10,7 @@ from labutils.factory import interim
 from labutils.factory.definitions.copy import Argument
 from labutils.factory.expressions.values import as_text
 from labutils.modelling import tsql_text
-from labutils.storage import databases, tables
+from labutils.storage import databases, interrupts, tables
 from labutils.storage.entries import TEMPDB, Table
 from labutils.storage.sqltext import identifier
 from labutils.storage.store import Store
@@ -37,9 +37,9 @@ class ActivitySession(Session):
 
 
 @contextmanager
-def opened(store: Store, database: str) -> Iterator[ActivitySession]:
+def opened(store: Store, database: str, on_dynamic_sql: Callable[[str], None]) -> Iterator[ActivitySession]:
     """Its #temp tables end with it, and a transaction that it leaves open is an error."""
-    session = ActivitySession(store, database, emit=lambda _: None)
+    session = ActivitySession(store, database, emit=lambda _: None, on_dynamic_sql=on_dynamic_sql)
     databases.require_running(session.database)
     there_before = {table.id for table in store.catalog.all(Table, TEMPDB)}
     try:
@@ -49,29 +49,36 @@ def opened(store: Store, database: str) -> Iterator[ActivitySession]:
                 "the SQL left a transaction open, so it was rolled back.", hint="end it with COMMIT."
             )
     finally:
-        transactions.abandon(session)
-        tables.drop_temporary(store, keeping=lambda table: table.id in there_before)
+        with interrupts.held():
+            transactions.abandon(session)
+            tables.drop_temporary(store, keeping=lambda table: table.id in there_before)
 
 
 @contextmanager
 def lent(store: Store, clock: Callable[[], datetime]) -> Iterator[None]:
     """The store on the factory's clock, with the user's #temp tables out of sight."""
     private = [table for table in store.catalog.all(Table, TEMPDB) if not table.name.startswith("##")]
-    with store.atomic():
-        for table in private:
-            store.connection.rows(f'ALTER TABLE {table.stored_as} RENAME TO "set aside {table.id}"')
-            store.catalog.remove(table)
-    own_clock, store.clock = store.clock, clock
-    try:
+    own_clock = store.clock
+
+    def give_back() -> None:
+        with store.connection.uninterrupted():
+            store.clock = own_clock
+            store.rollback()  # whatever an interrupt has left open
+            with store.atomic():
+                for table in private:
+                    aside = f'temp.main."set aside {table.id}"'
+                    store.connection.rows(f"ALTER TABLE {aside} RENAME TO {identifier(table.name)}")
+                    store.catalog.put(table)
+
+    with ExitStack() as end:
+        with interrupts.held():
+            with store.atomic():
+                for table in private:
+                    store.connection.rows(f'ALTER TABLE {table.stored_as} RENAME TO "set aside {table.id}"')
+                    store.catalog.remove(table)
+            end.callback(give_back)
+            store.clock = clock
         yield
-    finally:
-        store.clock = own_clock
-        with store.atomic():
-            for table in private:
-                store.connection.rows(
-                    f'ALTER TABLE temp.main."set aside {table.id}" RENAME TO {identifier(table.name)}'
-                )
-                store.catalog.put(table)
 
 
 def declared(argument: Argument, variable: str) -> str:

@@ -11,6 +11,7 @@ from labutils.ingest.target import NewTable
 from labutils.loading.load import load
 from labutils.storage.conversion.rules import Rules
 from labutils.storage.tables import Appender
+from labutils.tsql.running import transactions
 from labutils.workspace import Workspace
 
 
@@ -58,7 +59,11 @@ def load_file(
         text_columns=text_columns,
     )
     target, path = NewTable(ws.session, table, replace), Path(local_file).expanduser()
-    with reading.planned(ws.store, target.database, path, path.name, options) as plan, ws.session.writing():
+    with (
+        transactions.python_call(ws.session),
+        reading.planned(ws.store, target.database, path, path.name, options) as plan,
+        ws.session.writing(),
+    ):
         made = target.create([mapping.column for mapping in plan.mappings])
         into = Appender(ws.store, made, identity_block=1)
         loaded = load(ws.store, into, [plan.source], plan.mappings, Rules(from_file=True))

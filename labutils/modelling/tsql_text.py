@@ -107,7 +107,8 @@ def columns_of(ws: Workspace, written: str) -> tuple[Column, ...]:
     if not isinstance(entry, View):
         return entry.columns
     # A view is bound afresh each time, so its types may have changed since it was made.
-    [result] = ws.sql(f"SELECT TOP (0) * FROM {table_name(ws, entry)}").sets
+    with transactions.python_call(ws.session):
+        [result] = ws.sql(f"SELECT TOP (0) * FROM {table_name(ws, entry)}").sets
     collation = names.owner(ws.session, entry).collation
     declared = (types.INT if t == types.NULL else t.collated(collation) for t in result.types)
     return tuple(map(Column, result.columns, declared))
@@ -124,22 +125,18 @@ def unused_temp_name(ws: Workspace, wanted: str) -> str:
 def atomic(ws: Workspace) -> Iterator[None]:
     """All that is run inside happens, or none of it, and the session's SET options end as they began.
 
-    As with any statement, a failure also rolls back a transaction that the user has open.
+    A failure after the first change also rolls back a transaction that the user has open, and says so.
     """
     session, options = ws.session, ws.session.options
-    was_open = bool(session.transactions)
     session.require_committable()
-    session.options = replace(options, identity_insert=None)
     try:
-        ws.sql("BEGIN TRANSACTION")
-        yield
-        ws.sql("COMMIT")
-    except BaseException as error:
-        transactions.abandon(session)
-        if isinstance(error, LabError):
-            said = "\nThe open transaction was rolled back."
-            error.message = error.message.replace(said, "") + said * was_open
-            error.line = None  # it counts lines of a script that the user has not seen
+        session.options = replace(options, identity_insert=None)
+        with transactions.python_call(session):
+            ws.sql("BEGIN TRANSACTION")
+            yield
+            ws.sql("COMMIT")
+    except LabError as error:
+        error.line = None  # it counts lines of a script that the user has not seen
         raise
     finally:
         session.options = options

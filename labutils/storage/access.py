@@ -1,6 +1,7 @@
 """Who may read a container: account keys, shared access signatures and roles.
 
-This is a teaching model of Azure Storage, not a security boundary: the files are ordinary files.
+This is a teaching model of Azure Storage, not a security boundary: the files are ordinary files. As there,
+these settings are no part of any database, so a change to them stands whatever a transaction goes on to do.
 """
 
 import hashlib
@@ -39,24 +40,24 @@ def account(store: Store) -> StorageAccount:
     found = store.catalog.get(StorageAccount, _ACCOUNT)
     if found is None:
         found = StorageAccount(id=store.catalog.new_id(), name=_ACCOUNT, signer=store.ids().hex)
-        store.catalog.put(found)
+        store.catalog.put_apart(found)
     return found
 
 
 def adopt(store: Store, other: StorageAccount) -> None:
     """Honour the key and the signatures that another workspace issued."""
-    store.catalog.put(replace(account(store), signer=other.signer, key_digest=other.key_digest))
+    store.catalog.put_apart(replace(account(store), signer=other.signer, key_digest=other.key_digest))
 
 
 def make_private(store: Store, container: str) -> None:
     settings = account(store)
     private = tuple(sorted({*settings.private_containers, container}))
-    store.catalog.put(replace(settings, private_containers=private))
+    store.catalog.put_apart(replace(settings, private_containers=private))
 
 
 def assign_role(store: Store, assignment: RoleAssignment) -> None:
     settings = account(store)
-    store.catalog.put(replace(settings, roles=tuple(dict.fromkeys((*settings.roles, assignment)))))
+    store.catalog.put_apart(replace(settings, roles=tuple(dict.fromkeys((*settings.roles, assignment)))))
 
 
 def role_permissions(store: Store, identity: str, container: str) -> set[str]:
@@ -67,7 +68,7 @@ def role_permissions(store: Store, identity: str, container: str) -> set[str]:
 
 def issue_key(store: Store) -> str:
     key = b64encode(hashlib.sha512(store.ids().bytes).digest()).decode()
-    store.catalog.put(replace(account(store), key_digest=_digest(key)))
+    store.catalog.put_apart(replace(account(store), key_digest=_digest(key)))
     return key
 
 

@@ -5,6 +5,7 @@ from a copy in memory.
 """
 
 import json
+from collections.abc import Callable
 from functools import cache
 from typing import TypeVar
 
@@ -86,14 +87,12 @@ class Catalog:
     def put(self, entry: Entry) -> None:
         """Add an entry, or replace the one with its key."""
         self._uncommitted = True
-        kind, key = type(entry).__name__, _folded(entry.key)
-        group, body = self._entries()[type(entry)], string(_adapter(kind).dump_json(entry).decode())
-        if key in group:
-            self._connection.rows(f"UPDATE {_home(entry)} SET body = {body} WHERE {_is_row_of(entry)}")
-        else:
-            row = f"'{kind}', {string(json.dumps(key))}, {body}"
-            self._connection.rows(f"INSERT INTO {_home(entry)} VALUES ({row})")
-        group[key] = entry
+        self._put(entry, self._connection.rows)
+
+    def put_apart(self, entry: Entry) -> None:
+        """As `put`, but it commits at once, and no ROLLBACK undoes it. Keep each kind to one of the two."""
+        with self._connection.uninterrupted():
+            self._put(entry, self._connection.write_apart)
 
     def remove(self, entry: Entry) -> None:
         self._uncommitted = True
@@ -106,6 +105,15 @@ class Catalog:
     def rolled_back(self) -> None:
         if self._uncommitted:
             self._loaded, self._uncommitted = None, False
+
+    def _put(self, entry: Entry, run: Callable[[str], object]) -> None:
+        kind, key = type(entry).__name__, _folded(entry.key)
+        group, body = self._entries()[type(entry)], string(_adapter(kind).dump_json(entry).decode())
+        if key in group:
+            run(f"UPDATE {_home(entry)} SET body = {body} WHERE {_is_row_of(entry)}")
+        else:
+            run(f"INSERT INTO {_home(entry)} VALUES ('{kind}', {string(json.dumps(key))}, {body})")
+        group[key] = entry
 
     def _entries(self) -> _Groups:
         if self._loaded is None:

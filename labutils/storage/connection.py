@@ -2,9 +2,9 @@
 
 import glob
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,7 +14,7 @@ import pyarrow as pa
 from duckdb.func import FunctionNullHandling, PythonUDFType
 
 from labutils.errors import LabError
-from labutils.storage import collation, faults
+from labutils.storage import collation, faults, interrupts
 from labutils.storage.disk_names import for_engine
 from labutils.storage.progress import Reporter
 from labutils.storage.routines import ROUTINES, Routine
@@ -23,6 +23,7 @@ from labutils.storage.sqltext import string
 T = TypeVar("T")
 
 _POLL_SECONDS = 0.05
+_READS_ONLY = re.compile(r"[\s(]*(SELECT|FROM|DESCRIBE)\b")
 
 _CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,
@@ -72,6 +73,9 @@ class Connection:
         self._cancelled: str | None = None
         self._closed = False
         self._has_failed = False
+        self._can_stop = True
+        self.writes = 0
+        """Goes up with each statement that may have changed something."""
         self.progress = Reporter()
         # A file reader checks its pattern before it expands it, so the escaped spelling is needed too.
         paths = [f"{for_engine(folder)}/" for folder in readable]
@@ -87,6 +91,7 @@ class Connection:
             self._offer(routine)
 
     def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]]:
+        self.writes += not _READS_ONLY.match(sql)
         return self._run(lambda: self._duckdb.execute(sql, parameters).fetchall())
 
     def value(self, sql: str) -> Any:
@@ -110,6 +115,15 @@ class Connection:
 
         return self._run(fetch)
 
+    def write_apart(self, sql: str) -> None:
+        """Run a statement that commits at once, whatever becomes of the open transaction."""
+
+        def write() -> None:
+            with self._duckdb.cursor() as cursor:
+                cursor.execute(sql)
+
+        self._run(write)
+
     def commit(self) -> None:
         # DuckDB lets COMMIT succeed on an aborted transaction, and discards the work. Any query fails there.
         self.rows("SELECT 1; COMMIT" if self._has_failed else "COMMIT")
@@ -117,8 +131,28 @@ class Connection:
 
     def rollback(self) -> None:
         """Undo the open transaction, if there is one. Works after `cancel` too."""
+        self.writes += 1
         if not self._closed:
             self._worker.submit(self._rollback).result()
+
+    def is_aborted(self) -> bool:
+        """Whether a query that failed has made DuckDB give up the open transaction."""
+        try:
+            with self.uninterrupted():
+                self.rows("SELECT 1")
+        except LabError:
+            return True
+        return False
+
+    @contextmanager
+    def uninterrupted(self) -> Iterator[None]:
+        """Neither Ctrl+C, `cancel` nor a watcher stops the block, so whether it succeeded is known."""
+        with interrupts.held():
+            outer, self._can_stop = self._can_stop, False
+            try:
+                yield
+            finally:
+                self._can_stop = outer
 
     def cancel(self, reason: str) -> None:
         """From any thread: fail the running query, and every later one, with `reason`."""
@@ -142,18 +176,17 @@ class Connection:
         """DuckDB ignores Ctrl+C while it writes, so it works in a thread while this one waits."""
         if self._closed:
             raise LabError("this workspace is closed.", hint="open it again with Workspace(folder).")
-        self.check_cancelled()
-        self.progress.report()
+        if self._can_stop:
+            self.check_cancelled()
+            self.progress.report()
         self._routine_error = None
-        future = self._worker.submit(work)
         try:
+            future = self._worker.submit(work)
             while not _ends_soon(future):
-                self.check_cancelled()
-                percent = self._duckdb.query_progress()
-                self.progress.report(percent / 100 if percent > 0 else None)
+                self._poll()
         except BaseException:
             self._has_failed = True
-            self._interrupt(future)
+            self._interrupt()
             raise
         self._has_failed |= future.exception() is not None
         try:
@@ -161,11 +194,19 @@ class Connection:
         except (duckdb.Error, pa.ArrowException, OSError) as error:
             raise self._routine_error or faults.translate(str(error)) from None
 
-    def _interrupt(self, future: Future[Any]) -> None:
-        # An interrupt that lands before the query has started is lost, so keep asking.
-        while not future.done():
-            self._duckdb.interrupt()
-            _ends_soon(future)
+    def _poll(self) -> None:
+        if self._can_stop:
+            self.check_cancelled()
+            percent = self._duckdb.query_progress()
+            self.progress.report(percent / 100 if percent > 0 else None)
+
+    def _interrupt(self) -> None:
+        with interrupts.held():
+            idle = self._worker.submit(lambda: None)
+            # An interrupt that lands before the query has started is lost, so keep asking.
+            while not idle.done():
+                self._duckdb.interrupt()
+                _ends_soon(idle)
 
     def _offer(self, routine: Routine) -> None:
         @wraps(routine.function)  # DuckDB counts the parameters

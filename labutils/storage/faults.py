@@ -4,6 +4,7 @@ import json
 import re
 
 from labutils.errors import LabError, quoted
+from labutils.storage import disk
 from labutils.storage.conversion.failures import explain
 from labutils.storage.sqltext import string
 from labutils.storage.types import SqlType
@@ -60,6 +61,8 @@ def translate(text: str) -> LabError:
     for pattern, number, message, hint in _ENGINE_FAULTS:
         if re.search(pattern, first_line):
             return LabError(message, number, hint)
+    if no_room := disk.full(text):
+        return no_room
     return LabError(f"DuckDB, which runs the statement here, could not finish it: {first_line}")
 
 

@@ -1,18 +1,26 @@
-"""Keeping a transaction's lake files in step with its commit, even if the process is killed between them.
+"""Changing several lake files all together or not at all, even if the process is killed among them.
 
-The files go into place first, after a note of how to take them back. The transaction itself then records
-the note's name. So a note whose name was never recorded belongs to work that did not commit.
+The files go into place after a note of how to take them back. In a transaction, the transaction then records
+the note's name, so a note whose name was never recorded belongs to work that did not commit. Outside one, the
+change stands once the note is removed. Files are only ever renamed, so a full disk cannot stop their return.
 """
 
 import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
+from labutils.errors import listed
+from labutils.storage import disk
 from labutils.storage.connection import Connection
 from labutils.storage.disk_names import meant, stored
 from labutils.storage.sqltext import string
+
+Changes = Mapping[Path, Path | None]
+"""For each place in the lake, the draft that goes there, or None to delete its file."""
 
 
 class Journal:
@@ -22,43 +30,103 @@ class Journal:
         self._folder = scratch / "journal"
         self._note = self._folder / "note.json"
 
-    def put_in_place(self, drafts: Mapping[Path, Path]) -> None:
-        """Move each draft to its target, in the open transaction. Call `settle` once that has ended."""
+    def put_in_place(self, changes: Changes) -> None:
+        """Make the changes as part of the open transaction. Call `settle` once that has ended."""
+        self.settle()
         name = uuid4().hex
         self._connection.rows(f"CREATE OR REPLACE TABLE catalog.journal AS SELECT {string(name)} AS name")
-        self._folder.mkdir()
-        for number, target in enumerate(drafts):
-            if target.is_file():
-                shutil.copyfile(target, self._folder / str(number))
-        # Relative paths, since the workspace may be moved before it is next opened.
-        targets = [meant(target.relative_to(self._workspace).as_posix()) for target in drafts]
-        unfinished = self._note.with_suffix(".draft")
-        unfinished.write_text(json.dumps({"name": name, "targets": targets}), encoding="utf-8")
-        unfinished.replace(self._note)
-        for target, draft in drafts.items():
-            target.parent.mkdir(parents=True, exist_ok=True)
-            draft.replace(target)
+        self._move(changes, name)
+
+    def apply(self, changes: Changes) -> None:
+        """Make the changes now, whatever becomes of any open transaction."""
+        self.settle()
+        try:
+            self._move(changes, None)
+            self._note.unlink()
+        finally:
+            self.settle()
 
     def settle(self) -> None:
-        """Take the files back unless their transaction committed. Safe to repeat if it is cut short."""
+        """Take the files back unless their change stands. Safe to repeat if it is cut short."""
         if not self._folder.exists():
             return
         if self._note.exists():
             note = json.loads(self._note.read_bytes())
-            if not self._committed(note["name"]):
-                for number, target in enumerate(note["targets"]):
-                    self._restore(self._workspace / stored(target), self._folder / str(number))
-            self._note.unlink()
+            try:
+                if not self._committed(note["name"]):
+                    self._take_back(note)
+                self._note.unlink()
+            except OSError as error:
+                raise disk.refusal(
+                    f"the lake's files in {self._folder} could not be put back", error
+                ) from None
         shutil.rmtree(self._folder, ignore_errors=True)
 
-    def _committed(self, name: str) -> bool:
-        tables = "SELECT 1 FROM duckdb_tables() WHERE schema_name = 'catalog' AND table_name = 'journal'"
-        return bool(self._connection.rows(tables)) and self._connection.value("FROM catalog.journal") == name
+    def _move(self, changes: Changes, name: str | None) -> None:
+        at_fault = list(changes)
+        try:
+            self._folder.mkdir()
+            folders = {
+                folder for parent in {target.parent for target in changes} for folder in _lacking(parent)
+            }
+            added = self._named(target for target in changes if not target.is_file())
+            self._write(
+                {
+                    "name": name,
+                    "targets": self._named(changes),
+                    "added": added,
+                    "folders": self._named(folders),
+                }
+            )
+            for number, (target, draft) in enumerate(changes.items()):
+                at_fault = [target]
+                if target.is_file():
+                    target.replace(self._folder / str(number))
+                if draft:
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    draft.replace(target)
+        except OSError as error:
+            files = listed(name.removeprefix("lake/") for name in self._named(at_fault))
+            verb = "written" if changes[at_fault[0]] else "deleted"
+            raise disk.refusal(f"{files} could not be {verb}", error) from None
 
-    def _restore(self, target: Path, former: Path) -> None:
-        if not target.resolve().is_relative_to(self._workspace / "lake"):
-            return
-        if former.exists():
-            shutil.copyfile(former, target)
-        elif target.is_file():
+    def _named(self, paths: Iterable[Path]) -> list[str]:
+        """Relative, since the workspace may be moved before it is next opened."""
+        return [meant(path.relative_to(self._workspace).as_posix()) for path in paths]
+
+    def _write(self, note: dict[str, Any]) -> None:
+        unfinished = self._note.with_suffix(".draft")
+        unfinished.write_text(json.dumps(note), encoding="utf-8")
+        unfinished.replace(self._note)
+
+    def _committed(self, name: str | None) -> bool:
+        tables = "SELECT 1 FROM duckdb_tables() WHERE schema_name = 'catalog' AND table_name = 'journal'"
+        if name is None or not self._connection.rows(tables):
+            return False
+        return bool(self._connection.value("FROM catalog.journal") == name)
+
+    def _take_back(self, note: dict[str, Any]) -> None:
+        formers = {name: self._folder / str(number) for number, name in enumerate(note["targets"])}
+        if "added" not in note:  # labutils 0.1 copied every former file aside before it wrote its note
+            note |= {
+                "added": [name for name, former in formers.items() if not former.exists()],
+                "folders": [],
+            }
+            self._write(note)
+        for name, target in self._in_lake(formers).items():
+            if formers[name].exists():
+                formers[name].replace(target)
+        for target in filter(Path.is_file, self._in_lake(note["added"]).values()):
             target.unlink()
+        for folder in sorted(self._in_lake(note["folders"]).values(), reverse=True):
+            with suppress(OSError):  # it was never made, or something else is in it
+                folder.rmdir()
+
+    def _in_lake(self, names: Iterable[str]) -> dict[str, Path]:
+        lake, paths = self._workspace / "lake", {name: self._workspace / stored(name) for name in names}
+        return {name: path for name, path in paths.items() if path.resolve().is_relative_to(lake.resolve())}
+
+
+def _lacking(folder: Path) -> list[Path]:
+    """Those of a folder and its parents that do not exist."""
+    return [each for each in (folder, *folder.parents) if not each.exists()]

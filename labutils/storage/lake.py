@@ -4,14 +4,14 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import NamedTuple
 
 from labutils.errors import LabError
-from labutils.storage import missing_files
+from labutils.storage import disk, missing_files
 from labutils.storage.disk_names import is_another_spelling, is_reserved_on_windows, meant, stored
 from labutils.storage.locations import Location
 from labutils.storage.my_files import MY_FILES, MyFiles
@@ -39,14 +39,21 @@ class Lake:
     def __init__(self, root: Path, scratch: Path) -> None:
         self._root = root
         self._scratch = scratch
-        self._pending: dict[Location, Path] = {}
-        """The drafts of the open transaction. Its own statements read them as if they were in place."""
+        self._pending: dict[Location, Path | None] = {}
+        """The changes of the open transaction. Its own statements list files as if they had been made."""
+        self.writes = 0
         self.my_files: MyFiles | None = None
 
     def show_my_files(self, folder: Path) -> None:
         """Add the files in `folder` to the container my-files, to be read and never changed."""
         if not self.my_files or self.my_files.folder != folder:
             self.my_files = MyFiles(folder, self._scratch)
+
+    def apart(self) -> "Lake":
+        """The same lake, without the open transaction's changes."""
+        other = Lake(self._root, self._scratch)
+        other.my_files = self.my_files
+        return other
 
     def containers(self) -> list[str]:
         found = {meant(p.name) for p in self._root.iterdir() if p.is_dir() and not p.name.startswith(".")}
@@ -142,35 +149,34 @@ class Lake:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 draft.replace(target)
         except OSError as error:
-            raise LabError(f"{location} could not be written: {error.strerror}.") from None
+            raise disk.refusal(f"{location} could not be written", error) from None
 
     @contextmanager
     def writing_at_commit(self, location: Location) -> Iterator[Path]:
         """As `writing`, but the file is part of the open transaction, and appears only if that commits."""
         self._target(location)
-        draft = Path(mkdtemp(dir=self._scratch), "draft")
         try:
-            yield draft
-        except BaseException as error:
-            shutil.rmtree(draft.parent)
-            if isinstance(error, OSError):
-                raise LabError(f"{location} could not be written: {error.strerror}.") from None
-            raise
-        if earlier := self._pending.get(location):
-            shutil.rmtree(earlier.parent)
-        self._pending[location] = draft
+            with ExitStack() as undo:
+                draft = Path(mkdtemp(dir=self._scratch), "draft")
+                undo.callback(shutil.rmtree, draft.parent, ignore_errors=True)
+                yield draft
+                undo.pop_all()
+        except OSError as error:
+            raise disk.refusal(f"{location} could not be written", error) from None
+        self._change(location, draft)
 
-    def drafts(self) -> dict[Path, Path]:
-        """The open transaction's files, by the place where each belongs."""
+    def delete_at_commit(self, location: Location) -> None:
+        """Remove a file as part of the open transaction."""
+        self.require_changeable([location])
+        self._change(location, None)
+
+    def changes(self) -> dict[Path, Path | None]:
+        """The open transaction's drafts, by the place where each belongs. None deletes the file there."""
         return {self._stored(location): draft for location, draft in self._pending.items()}
 
-    def discard_drafts(self) -> None:
+    def discard_changes(self) -> None:
         while self._pending:
-            shutil.rmtree(self._pending.popitem()[1].parent, ignore_errors=True)
-
-    def copy_in(self, source: Path, location: Location) -> None:
-        with self.writing(location) as draft:
-            shutil.copyfile(source, draft)
+            _discard(self._pending.popitem()[1])
 
     def local(self, location: Location) -> Path:
         """Where a file or folder is, inside the workspace. For a file of the user's own, that is a copy."""
@@ -203,6 +209,11 @@ class Lake:
         path = self._stored(location)
         return path.exists() and not is_another_spelling(path, self._root)
 
+    def _change(self, location: Location, draft: Path | None) -> None:
+        self.writes += 1
+        _discard(self._pending.get(location))
+        self._pending[location] = draft
+
     def _target(self, location: Location) -> Path:
         self.require_changeable([location])
         target = self._stored(location)
@@ -234,11 +245,11 @@ class Lake:
             start, container = self._stored(location), self._root / stored(location.container)
             paths = [start] if start.is_file() else filter(Path.is_file, start.rglob("*"))
             found = {meant(path.relative_to(container).as_posix()): path for path in paths}
-        found |= {
+        changes = {
             new.path: draft for new, draft in self._pending.items() if f"{new}/".startswith(f"{location}/")
         }
-        found.update(self._originals(location))
-        return dict(sorted(found.items()))
+        every = {**found, **changes, **dict(self._originals(location))}
+        return {path: content for path, content in sorted(every.items()) if content}
 
     def _files(self, start: Location, paths: Iterable[str]) -> list[LakeFile]:
         """`paths` are at or below `start`."""
@@ -258,6 +269,11 @@ def wildcard_values(pattern: Location, file: LakeFile) -> tuple[str, ...]:
     match = _as_regex(pattern.path, False).fullmatch(file.location.path)
     assert match
     return match.groups()
+
+
+def _discard(draft: Path | None) -> None:
+    if draft:
+        shutil.rmtree(draft.parent, ignore_errors=True)
 
 
 def _as_regex(pattern: str, deep: bool) -> re.Pattern[str]:

@@ -1,11 +1,14 @@
 """`ws.lake`: the lake as its owner sees it from Python, with no need of a credential."""
 
+import os
+import shutil
+import stat
 from datetime import UTC, date, datetime, time, timedelta
 from os import PathLike
 from pathlib import Path, PurePath
 
 from labutils.errors import LabError
-from labutils.storage import access, arguments, roles
+from labutils.storage import access, arguments, disk, roles
 from labutils.storage.lake import LakeFile
 from labutils.storage.locations import Location, parse_path
 from labutils.storage.store import Store
@@ -14,7 +17,7 @@ LakePath = str | PurePath
 
 
 class OwnersLake:
-    """Paths are written container/folder/file."""
+    """Paths are written container/folder/file. Each call is all or nothing, apart from any transaction."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -24,16 +27,22 @@ class OwnersLake:
         """Copy a file to `path`, or the files of a folder to below it. A file already there is replaced."""
         source, location = arguments.local_path("local", local), _location(path)
         try:
-            source.stat()
+            if stat.S_ISREG(mode := source.stat().st_mode):
+                places = {source: location / source.name if str(path).endswith("/") else location}
+            elif stat.S_ISDIR(mode):
+                places = {
+                    file: location / file.relative_to(source).as_posix() for file in _files_below(source)
+                }
+            else:
+                raise LabError(f"{source} is neither a file nor a folder.")
         except (FileNotFoundError, UnicodeError):
             raise LabError(f"there is no file or folder at {source}.") from None
         except OSError as error:
-            raise LabError(f"{source} cannot be read: {error.strerror}.") from None
-        if source.is_dir():
-            for file in sorted(filter(Path.is_file, source.rglob("*"))):
-                self._lake.copy_in(file, location / file.relative_to(source).as_posix())
-        else:
-            self._lake.copy_in(source, location / source.name if str(path).endswith("/") else location)
+            raise disk.refusal(f"{error.filename} cannot be read", error) from None
+        with self._store.changing_files() as lake:
+            for file, place in places.items():
+                with lake.writing_at_commit(place) as draft:
+                    _copy(file, draft)
 
     def write(self, path: LakePath, content: str | bytes) -> None:
         """Store text, as UTF-8 with its line ends untouched, or bytes."""
@@ -63,22 +72,19 @@ class OwnersLake:
         location = _location(path)
         if not location.path:
             raise LabError(f"{location} is a whole container.", hint="name a file or a folder inside it.")
-        files = [file.location for file in self._lake.listing(location)]
-        self._lake.require_changeable(files)
-        for file in files:
-            self._lake.local(file).unlink(missing_ok=True)
+        with self._store.changing_files() as lake:
+            for file in lake.listing(location):
+                lake.delete_at_commit(file.location)
 
     def make_private(self, container: str) -> None:
         """From now on SQL needs a shared access signature or the account key to read this container."""
-        with self._store.atomic():
-            access.make_private(self._store, _container(container))
+        access.make_private(self._store, _container(container))
 
     def assign_role(self, role: str, to: str = roles.ME, container: str | None = None) -> None:
         """Give "me", "Managed Identity" or "Workspace Identity" a role on one container, or on them all."""
         container = None if container is None else _container(container)
         assignment = roles.assignment(role, to, container, self._lake.containers())
-        with self._store.atomic():
-            access.assign_role(self._store, assignment)
+        access.assign_role(self._store, assignment)
 
     def issue_sas(
         self, container: str, permissions: str = "rl", expiry: date | timedelta = timedelta(hours=8)
@@ -89,13 +95,27 @@ class OwnersLake:
         """
         arguments.text("permissions", permissions, '"rl"')
         until = _time_of(expiry, self._store.clock())
-        with self._store.atomic():
-            return access.issue_sas(self._store, _container(container), permissions, until)
+        return access.issue_sas(self._store, _container(container), permissions, until)
 
     def issue_key(self) -> str:
         """A new account key, which opens every container. The one before it stops working."""
-        with self._store.atomic():
-            return access.issue_key(self._store)
+        return access.issue_key(self._store)
+
+
+def _files_below(folder: Path) -> list[Path]:
+    def refuse(error: OSError) -> None:  # left to itself, os.walk passes over a folder that it cannot read
+        raise error
+
+    paths = (Path(parent, name) for parent, _, names in os.walk(folder, onerror=refuse) for name in names)
+    return sorted(filter(Path.is_file, paths))
+
+
+def _copy(file: Path, draft: Path) -> None:
+    try:
+        file.open("rb").close()
+    except OSError as error:
+        raise disk.refusal(f"{file} cannot be read", error) from None
+    shutil.copyfile(file, draft)
 
 
 def _location(path: object) -> Location:

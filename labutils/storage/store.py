@@ -5,21 +5,29 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 from uuid import UUID
 
 from filelock import FileLock, Timeout
 
-from labutils.errors import LabError, listed
+from labutils.errors import LabError
+from labutils.storage import disk, interrupts
 from labutils.storage.catalog import Catalog
 from labutils.storage.connection import Connection
-from labutils.storage.disk_names import meant
-from labutils.storage.entries import Entry
+from labutils.storage.entries import TEMPDB, Entry, Table
 from labutils.storage.journal import Journal
 from labutils.storage.lake import Lake
 
 DATA_FILE = "workspace.duckdb"
 _LOCK_FILE = ".lock"
 SCRATCH = ".scratch"
+
+
+class _Mark(NamedTuple):
+    """How things stood when `sparing` began."""
+
+    changes: tuple[int, int]
+    temporary: frozenset[int]
 
 
 class Store:
@@ -31,9 +39,11 @@ class Store:
         self.scratch = folder / SCRATCH
         """For files in the making. It is inside the workspace, so a rename from it is atomic."""
         self.in_transaction = False
-        with ExitStack() as undo:
+        self._mark: _Mark | None = None
+        self._on_commit: dict[Callable[[], None], None] = {}
+        with ExitStack() as undo, disk.reporting_full():
             undo.callback(_claim(folder).release)
-            self._lake_root = lake_root = folder / "lake"
+            lake_root = folder / "lake"
             self.connection = Connection(
                 folder / DATA_FILE, [lake_root, self.scratch], self.scratch / "spill", memory_limit
             )
@@ -53,16 +63,19 @@ class Store:
 
     @contextmanager
     def atomic(self) -> Iterator[None]:
-        """All or nothing. DuckDB has no savepoints, so a failure also undoes an enclosing transaction."""
+        """All or nothing. Inside a transaction, a failure has the effect of `undo`."""
         outermost = not self.in_transaction
         try:
-            if outermost:
-                self.begin()
-            yield
-            if outermost:
-                self.commit()
+            with disk.reporting_full():
+                if outermost:
+                    self.begin()
+                yield
+                if outermost:
+                    self.commit()
+        except GeneratorExit:
+            raise  # an interrupt left the block unfinished long ago, and the transaction now is another's
         except BaseException:
-            self.rollback()
+            self.undo()
             raise
 
     def begin(self) -> None:
@@ -70,24 +83,80 @@ class Store:
         self.in_transaction = True
 
     def commit(self) -> None:
-        if drafts := self.lake.drafts():
-            try:
-                self._journal.put_in_place(drafts)
-            except OSError as error:
-                files = listed(meant(target.relative_to(self._lake_root).as_posix()) for target in drafts)
-                raise LabError(f"{files} could not be written: {error.strerror}.") from None
-        self.connection.commit()
-        self.catalog.committed()
-        self._ended()
+        with self.connection.uninterrupted():
+            if changes := self.lake.changes():
+                self._journal.put_in_place(changes)
+            self.connection.commit()
+            self.catalog.committed()
+            for callback in self._on_commit:
+                callback()
+            self._ended()
 
     def rollback(self) -> None:
-        self.connection.rollback()
-        self.catalog.rolled_back()
-        self._ended()
+        with self.connection.uninterrupted():
+            self.connection.rollback()
+            self.catalog.rolled_back()
+            self._ended()
+
+    def when_committed(self, callback: Callable[[], None]) -> None:
+        """Call it as part of the next commit, where no interrupt can come between. A rollback forgets it."""
+        self._on_commit[callback] = None
+
+    def undo(self) -> None:
+        """Take back work that has failed.
+
+        DuckDB has no savepoints, so that is the whole transaction, unless `sparing` can leave it as it is.
+        """
+        with interrupts.held():
+            is_untouched = self.in_transaction and self._mark and self._mark.changes == self._changes
+            if not is_untouched or self.connection.is_aborted():
+                self.rollback()
+
+    @contextmanager
+    def sparing(self) -> Iterator[frozenset[int]]:
+        """Keep the open transaction if the block fails before it has changed anything.
+
+        #temp tables of its own making do not count, since they can be dropped. Gives the ids of the others.
+        """
+        outer, temporary = self._mark, frozenset(table.id for table in self.catalog.all(Table, TEMPDB))
+        self._mark = _Mark(self._changes, temporary) if self.in_transaction else None
+        try:
+            yield temporary
+        finally:
+            self._mark = outer
+
+    @contextmanager
+    def changing(self, table: Table) -> Iterator[None]:
+        """Says that the block writes to this table only, for the sake of `sparing`."""
+        writes = self.connection.writes
+        yield
+        if self._mark and table.is_temporary and table.id not in self._mark.temporary:
+            self.connection.writes = writes
+
+    @contextmanager
+    def changing_files(self) -> Iterator[Lake]:
+        """A lake whose changes all take effect when the block ends, apart from any transaction."""
+        lake, outcome = self.lake.apart(), interrupts.NOTHING_CHANGED
+        try:
+            yield lake
+            with self.connection.uninterrupted():
+                if changes := lake.changes():
+                    self._journal.apply(changes)
+                outcome = interrupts.FINISHED
+        except KeyboardInterrupt as error:
+            interrupts.say(error, outcome)
+            raise
+        finally:
+            lake.discard_changes()
+
+    @property
+    def _changes(self) -> tuple[int, int]:
+        return self.connection.writes, self.lake.writes
 
     def _ended(self) -> None:
         self.in_transaction = False
-        self.lake.discard_drafts()
+        self._on_commit.clear()
+        self.lake.discard_changes()
         self._journal.settle()
 
 

@@ -19,8 +19,9 @@ ONE_ROW = ""
 def create(store: Store, table: Table) -> None:
     check_columns(table)
     columns = ", ".join(f"{column.stored_as} {column.type.duckdb}" for column in table.columns)
-    store.connection.rows(f"CREATE {'TEMP ' * table.is_temporary}TABLE {table.stored_as} ({columns})")
-    store.catalog.put(table)
+    with store.changing(table):
+        store.connection.rows(f"CREATE {'TEMP ' * table.is_temporary}TABLE {table.stored_as} ({columns})")
+        store.catalog.put(table)
 
 
 def check_columns(table: AnyTable) -> None:
@@ -34,8 +35,9 @@ def check_columns(table: AnyTable) -> None:
 
 
 def drop(store: Store, table: Table) -> None:
-    store.connection.rows(f"DROP TABLE {table.stored_as}")
-    store.catalog.remove(table)
+    with store.changing(table):
+        store.connection.rows(f"DROP TABLE {table.stored_as}")
+        store.catalog.remove(table)
 
 
 def create_or_replace(store: Store, table: Table) -> Table:
@@ -114,7 +116,7 @@ class Appender:
             given[identity.column] = self._numbering(identity, first, source)
         row = ", ".join(not_null(given.get(column.name, "NULL"), table, column) for column in table.columns)
         rows = f"SELECT {row}" if source == ONE_ROW else f"SELECT {row} FROM {source}"
-        with self._store.connection.progress.step(f"Loading {table}"):
+        with self._store.connection.progress.step(f"Loading {table}"), self._store.changing(table):
             added: int = self._store.connection.value(f"INSERT INTO {table.stored_as} {rows}")
         if identity and added:
             self._is_numbering = first is not None

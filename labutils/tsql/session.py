@@ -2,14 +2,14 @@
 
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from tempfile import mkdtemp
 
 from labutils.errors import LabError, counted
-from labutils.storage import databases
+from labutils.storage import databases, interrupts
 from labutils.storage.entries import Database, Procedure
 from labutils.storage.platforms import Platform
 from labutils.storage.progress import Reporter
@@ -77,6 +77,8 @@ class Session:
     """The name of each open BEGIN TRANSACTION."""
     external_reads: dict[int, str] = field(default_factory=dict)
     """By id, the SQL of each external table that the running statement has read already."""
+    on_dynamic_sql: Callable[[str], None] = lambda text: None
+    """Is shown each text that EXEC or sp_executesql is about to run."""
     _drafts: list[Path] = field(default_factory=list)
 
     @property
@@ -121,14 +123,16 @@ class Session:
         """One statement's changes, all or nothing. What it says is held back until they are made."""
         self.require_committable()
         emit, held = self.emit, list[Output]()
-        self.emit = held.append
-        try:
-            with self.store.atomic():
-                yield
-        finally:
-            self.emit = emit
-        for output in held:
-            emit(output)
+        with ExitStack() as finishing:
+            try:
+                self.emit = held.append
+                with self.store.atomic():
+                    yield
+                    finishing.enter_context(interrupts.held())  # what commits is also reported
+            finally:
+                self.emit = emit
+            for output in held:
+                emit(output)
 
     def new_draft(self) -> Path:
         """A path for a temporary file, which lasts to the end of the running statement."""

@@ -68,8 +68,8 @@ def test_a_link_out_of_the_lake_is_refused_and_spoils_nothing_else(lake, tmp_pat
     (tmp_path / "lake/data/folder").symlink_to(tmp_path)
     with pytest.raises(LabError, match="leads outside"):
         matching(lake, "data/link.csv")
-    with pytest.raises(LabError, match="leads outside"):
-        lake.copy_in(tmp_path / "outside.csv", Location("data", "folder/new.csv"))
+    with pytest.raises(LabError, match="leads outside"), lake.writing(Location("data", "folder/new.csv")):
+        pass
     assert matching(lake, "data/raw/a.csv") == ["raw/a.csv"]
 
 

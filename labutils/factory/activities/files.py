@@ -2,13 +2,14 @@
 
 import hashlib
 from base64 import b64encode
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from labutils.errors import LabError, listed
-from labutils.factory import interim, sessions
+from labutils.factory import interim
 from labutils.factory.activities.scripts import MOST_BYTES, size_of
 from labutils.factory.connections import TO_DELETE, TO_READ, FileSet, TableSet
 from labutils.factory.context import Context, Output
@@ -55,15 +56,11 @@ def delete(context: Context, settings: Delete) -> Output:
     found = selection.chosen(files, choice, settings.recursive) if _exists(files, base) else []
     store.lake.require_changeable(file.location for file in found)
     output: Output = {"datasetName": settings.dataset.reference_name, "filesDeleted": len(found)}
-    if settings.enable_logging:
-        if not settings.log_storage_settings:
-            raise LabError("enableLogging needs logStorageSettings.")
-        start = context.engine.connections.folder(settings.log_storage_settings, context.frame.scope, "logs")
-        folder, header = start / context.frame.run.id, ("Name", "Category", "Status", "Error")
-        with store.atomic():
-            write_log(store, folder, [header, *((str(file), "File", "Deleted", "") for file in found)])
-        output["logPath"] = f"{folder}/"
-    remove(found)
+    with context.committing():
+        for file in found:
+            store.lake.delete_at_commit(file.location)
+        if settings.enable_logging:
+            output["logPath"] = f"{_log(context, settings, found)}/"
     is_whole_folder = (
         choice.model_fields_set <= {"recursive", "enable_partition_discovery"} and not files.file_name
     )
@@ -76,17 +73,18 @@ def delete(context: Context, settings: Delete) -> Output:
     return output
 
 
-def remove(files: Iterable[LakeFile]) -> None:
-    for file in files:
-        try:
-            file.local.unlink()
-        except OSError as error:
-            raise LabError(f"{file} could not be deleted: {error.strerror}.") from None
+def _log(context: Context, settings: Delete, files: list[LakeFile]) -> Location:
+    if not settings.log_storage_settings:
+        raise LabError("enableLogging needs logStorageSettings.")
+    start = context.engine.connections.folder(settings.log_storage_settings, context.frame.scope, "logs")
+    folder, header = start / context.frame.run.id, ("Name", "Category", "Status", "Error")
+    write_log(context.store, folder, [header, *((str(file), "File", "Deleted", "") for file in files)])
+    return folder
 
 
 def _remove_empty_folders(top: Path) -> None:
     for folder in sorted([top, *top.rglob("*")], reverse=True):
-        if folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir()):
+        with suppress(OSError):  # it is a link, or it holds something
             folder.rmdir()
 
 
@@ -102,7 +100,7 @@ def _shape(columns: Callable[[], list[tuple[str, SqlType]]]) -> Fields:
 
 
 def _of_table(context: Context, tables: TableSet) -> Fields | None:
-    with sessions.opened(context.store, tables.database) as session:
+    with context.session_in(tables.database) as session:
         if names.find(session, tables.table) is None:
             return None
         [result] = session.sql(f"SELECT TOP (0) * FROM {tsql_text.object_name(tables.table)}").sets

@@ -3,7 +3,6 @@
 from copy import copy
 
 from labutils.errors import Unsupported
-from labutils.factory import sessions
 from labutils.factory.connections import Connections
 from labutils.factory.context import Context, Output
 from labutils.factory.definitions.pipelines import ExecuteDataFlow
@@ -23,7 +22,8 @@ def check(connections: Connections, name: str) -> None:
 def execute(context: Context, settings: ExecuteDataFlow) -> Output:
     ws = copy(context.engine.connections.ws)  # the same workspace, with a session of its own
     flow = publishing.published(ws, settings.data_flow.reference_name)
-    with sessions.opened(ws.store, flow.database or FIRST_DATABASE) as ws.session:
+    with context.session_in(flow.database or FIRST_DATABASE) as ws.session:
+        context.succeed_at_commit()
         run = runner.run(ws, flow)
     for note in run.notes:
         context.note(f"{context.step.name}: {note}")

@@ -25,7 +25,7 @@ def lookup(context: Context, settings: Lookup) -> Output:
     if source.additional_columns:
         raise LabError("only a Copy takes additionalColumns.")
     if isinstance(origin, TableSet) and isinstance(source, SqlSource):
-        result = sql_sources.result(context.store, origin, source, most)
+        result = sql_sources.result(context, origin, source, most)
         rows, count = as_objects(result.columns, result.types, result.rows), result.count
     else:
         assert isinstance(origin, FileSet)

@@ -8,8 +8,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from labutils.errors import counted
-from labutils.factory import sessions
-from labutils.factory.activities.files import remove
 from labutils.factory.connections import TO_WRITE, FileSet, TableSet
 from labutils.factory.context import Context, Error, Output
 from labutils.factory.copying import file_sources, methods, selection, sql_sources, table_sink
@@ -63,11 +61,12 @@ class _Copying:
         size = sum(file.local.stat().st_size for file in self._read or [part.file for part in parts])
         with file_sources.blaming_damage(self._origin, self._read), self._writing(parts):
             paths = logs.write(self._tally.skipped, self._read, self._written)
+            if isinstance(source, FileSource) and source.store_settings.delete_files_after_completion:
+                for location in {file.location for file in self._read}.difference(self._written):
+                    self._store.lake.delete_at_commit(location)
         now = self._store.clock().replace(tzinfo=UTC).timestamp()
         for location in self._written:
             os.utime(self._store.lake.local(location), (now, now))
-        if isinstance(source, FileSource) and source.store_settings.delete_files_after_completion:
-            remove(file for file in self._read if file.location not in self._written)
         for note in (note for part in parts for note in part.notes):
             self._note(note)
         if skipped := self._tally.skipped:
@@ -81,7 +80,7 @@ class _Copying:
         origin, source = self._origin, self._settings.source
         if isinstance(origin, TableSet):
             assert isinstance(source, SqlSource)
-            return [sql_sources.part(self._store, origin, source, self._drafts / "rows")]
+            return [sql_sources.part(self._context, origin, source, self._drafts / "rows")]
         assert isinstance(source, FileSource)
         self._read = selection.chosen(origin, source.store_settings)
         if not self._read:
@@ -97,14 +96,15 @@ class _Copying:
         """Write the sink. The block runs just before that commits."""
         settings, target = self._settings, self._target
         if isinstance(target, TableSet):
-            with sessions.opened(self._store, target.database) as session:
+            with self._context.session_in(target.database) as session:
                 session.sql("BEGIN TRANSACTION")
                 table_sink.write(session, target.table, settings, parts, self._method, self._tally)
                 yield
+                self._context.succeed_at_commit()
                 session.sql("COMMIT")
             return
         target.storage.require(target.folder, TO_WRITE)
-        with self._store.atomic():
+        with self._context.committing():
             self._write_files(target, parts)
             yield
 

@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 from labutils.errors import LabError
 from labutils.factory import sessions
 from labutils.factory.connections import TableSet
+from labutils.factory.context import Context
 from labutils.factory.copying.file_sources import with_columns
 from labutils.factory.copying.parts import Extract, Part, SourceColumn
 from labutils.factory.definitions.copy import SqlSource
@@ -17,13 +18,12 @@ from labutils.modelling import tsql_text
 from labutils.storage import types
 from labutils.storage.disk_names import for_engine
 from labutils.storage.locations import Location
-from labutils.storage.store import Store
 from labutils.tsql.result import ResultSet
 
 _PARTITION_HOOK = re.compile(r"\?(Adf|Df)DynamicRangePartitionCondition", re.IGNORECASE)
 
 
-def result(store: Store, tables: TableSet, source: SqlSource, max_rows: int | None = None) -> ResultSet:
+def result(context: Context, tables: TableSet, source: SqlSource, max_rows: int | None = None) -> ResultSet:
     if source.sql_reader_stored_procedure_name:
         script = sessions.procedure_call(
             source.sql_reader_stored_procedure_name, source.stored_procedure_parameters
@@ -32,7 +32,7 @@ def result(store: Store, tables: TableSet, source: SqlSource, max_rows: int | No
         script = _PARTITION_HOOK.sub("1 = 1", source.sql_reader_query)  # the ranges together are every row
     else:
         script = source.sql_reader_query or f"SELECT * FROM {tsql_text.object_name(tables.table)}"
-    with sessions.opened(store, tables.database) as session:
+    with context.session_in(tables.database) as session:
         try:
             sets = session.sql(script, max_rows).sets
         except LabError as error:
@@ -44,9 +44,9 @@ def result(store: Store, tables: TableSet, source: SqlSource, max_rows: int | No
     return sets[0]
 
 
-def part(store: Store, tables: TableSet, source: SqlSource, draft: Path) -> Part:
+def part(context: Context, tables: TableSet, source: SqlSource, draft: Path) -> Part:
     """The rows are set aside at `draft`, so that nothing the sink does can change them."""
-    rows = result(store, tables, source)
+    rows = result(context, tables, source)
     pq.write_table(
         rows.arrow.rename_columns([f"c{at}" for at in range(len(rows.columns))]), for_engine(draft)
     )

@@ -74,8 +74,8 @@ def _pre_copy(session: sessions.ActivitySession, script: str) -> None:
             transactions.abandon(session)
             raise LabError("it must end each transaction that it begins with a COMMIT, and end no other.")
     except LabError as error:
-        cause = error.message.removesuffix("\nThe open transaction was rolled back.")
-        error.message = f"the preCopyScript failed: {cause}"
+        transactions.report(error, rolled_back=False)  # the transaction was the Copy's own
+        error.message = f"the preCopyScript failed: {error.message}"
         raise
     session.database_name = database
 

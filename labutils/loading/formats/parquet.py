@@ -76,7 +76,7 @@ def blaming_damage(store: Store, files: Sequence[LakeFile]) -> Iterator[None]:
         yield
     except LabError as error:
         if error.number is None and error.hint is None and files:
-            store.rollback()  # DuckDB runs no query in a transaction that has failed
+            store.undo()  # DuckDB runs no query in a transaction that has failed
             store.connection.check_cancelled()
             for file in files:
                 _read_through(store.connection, file)

@@ -5,6 +5,7 @@ from labutils.modelling.dataflow import fragments, runner, wiring
 from labutils.modelling.dataflow.steps import Description
 from labutils.storage.entries import PublishedFlow
 from labutils.tsql import permissions
+from labutils.tsql.running import transactions
 from labutils.workspace import Workspace
 
 
@@ -15,7 +16,7 @@ def publish(ws: Workspace, name: str, flow: Description) -> None:
     runner.require_destination(flow)
     pinned = flow.model_copy(update={"database": flow.database or ws.session.database_name})
     catalog = ws.store.catalog
-    with ws.session.writing():
+    with transactions.python_call(ws.session), ws.session.writing():
         catalog.put(PublishedFlow(id=catalog.new_id(), name=name, definition=pinned.model_dump_json()))
 
 

@@ -85,16 +85,14 @@ def _require_apart(location: Location, others: Sequence[Location]) -> None:
 
 def write_to_lake(job: Job, ends: Sequence[tuple[Target, Rows]]) -> list[Written]:
     """Spark writes drafts. The workspace then puts them all in place in one transaction."""
-    store, written, surplus = job.ws.store, [], []
+    store, written = job.ws.store, []
     with TemporaryDirectory(dir=store.scratch) as scratch:
         drafts = [_draft(job, target, rows, Path(scratch, str(n))) for n, (target, rows) in enumerate(ends)]
         with store.atomic():
             for (target, _), parts in zip(ends, drafts, strict=True):
                 rows = sum(pq.read_metadata(for_engine(part)).num_rows for part in parts)
                 written.append(Written(target.step.name, str(target.location), rows, created=not target.old))
-                surplus += _put_in_place(store.lake, target, parts)
-    for location in surplus:
-        store.lake.local(location).unlink(missing_ok=True)
+                _put_in_place(store.lake, target, parts)
     return written
 
 
@@ -108,18 +106,14 @@ def _draft(job: Job, target: Target, rows: Rows, folder: Path) -> list[Path]:
     return parts
 
 
-def _put_in_place(lake: Lake, target: Target, parts: list[Path]) -> list[Location]:
-    """A transaction cannot delete a file, so it empties the old parts that are left over. Gives those."""
+def _put_in_place(lake: Lake, target: Target, parts: list[Path]) -> None:
     places = [target.location / f"part-{number:05}.parquet" for number in range(len(parts))]
     places = [target.location] if target.is_one_file else places
-    surplus = [location for location in target.old if location not in places]
-    for location in surplus:
-        with lake.writing_at_commit(location) as draft:
-            pq.write_table(pq.read_schema(for_engine(parts[0])).empty_table(), for_engine(draft))
+    for location in target.old:
+        lake.delete_at_commit(location)
     for location, part in zip(places, parts, strict=True):
         with lake.writing_at_commit(location) as draft:
             part.replace(draft)
-    return surplus
 
 
 def write_to_root(job: Job, root: str, ends: Ends) -> list[Written]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from labutils.errors import LabError, Unsupported
-from labutils.storage import types
+from labutils.storage import disk, interrupts, types
 from labutils.storage.databases import require_running
 from labutils.storage.platforms import NotOnPlatformError
 from labutils.tsql.running import (
@@ -34,6 +34,7 @@ from labutils.tsql.running import (
     updates,
     variables,
 )
+from labutils.tsql.running.position import Position
 from labutils.tsql.session import Caught, Frame, Session, Variable
 from labutils.tsql.syntax import limits, parser
 from labutils.tsql.syntax import statements as s
@@ -130,18 +131,16 @@ def run_script(session: Session, script: str) -> None:
                     hint = "end the CATCH block with IF @@TRANCOUNT > 0 ROLLBACK."
                     raise LabError("the batch ended in a transaction that an error had undone.", 3998, hint)
     except BaseException as error:
-        was_open = bool(session.transactions)
-        transactions.abandon(session)
+        interpreter.explain(error, transactions.after_failure(session))
         if isinstance(error, RecursionError):
             raise limits.too_deep() from None
-        if isinstance(error, LabError):
-            interpreter.explain(error, was_open)
         raise
 
 
 class _Interpreter:
     def __init__(self, session: Session) -> None:
         self._session = session
+        self._position = Position(session)
         self._latest: Caught | None = None
         """The last error, as it stood where it was first raised."""
 
@@ -155,17 +154,21 @@ class _Interpreter:
             return jump.status
         return 0
 
-    def explain(self, error: LabError, ended_transaction: bool) -> None:
+    def explain(self, error: BaseException, ended_transaction: bool) -> None:
         origin = self._latest
         if origin and origin.error is error and origin.procedure:
-            error.message += f"\nThis was in the procedure {origin.procedure}, at its line {origin.line}."
-        elif origin and origin.error is error and origin.line != error.line:
-            error.message += f"\nThis was in the text that EXEC ran, at its line {origin.line}."
-        if ended_transaction:
-            error.message += "\nThe open transaction was rolled back."
+            origin.error.message += (
+                f"\nThis was in the procedure {origin.procedure}, at its line {origin.line}."
+            )
+        elif origin and origin.error is error and origin.line != origin.error.line:
+            origin.error.message += f"\nThis was in the text that EXEC ran, at its line {origin.line}."
+        interrupts.say(error, self._position.on_interrupt())
+        transactions.report(error, ended_transaction and not self._position.committed)
 
     def _run_all(self, statements: list[s.Statement]) -> None:
         for piece in insert_runs.pieces(statements):
+            if len(piece) > 1:
+                self._position.move_to(piece, writes=True)
             if not insert_runs.try_together(self._session, piece):
                 for statement in piece:
                     self._run(statement)
@@ -173,11 +176,13 @@ class _Interpreter:
     def _run(self, statement: s.Statement) -> None:
         session = self._session
         try:
+            self._position.move_to([statement], _writes(statement))
             session.store.connection.check_cancelled()
             if not isinstance(statement, s.Use):
                 require_running(session.database)
-            if not self._control(statement):
-                self._simple(statement)
+            with disk.reporting_full():
+                if not self._control(statement):
+                    self._simple(statement)
         except LabError as error:
             self._note(error, statement)
             raise
@@ -193,7 +198,7 @@ class _Interpreter:
         if rethrown := next((caught for caught in session.caught if caught.error is error), None):
             self._latest = rethrown
         elif self._latest is None or self._latest.error is not error:
-            session.store.rollback()
+            session.store.undo()
             procedure = frame.procedure.name if frame.procedure else None
             self._latest = Caught(error, error.line, procedure, frame.depth + bool(_call_in(statement)))
         if _call_in(statement):  # the script's own line is the one to look at first
@@ -208,7 +213,7 @@ class _Interpreter:
                 results = procedures.results_of(session, statement.source, self.batch)
                 with session.writing():
                     inserts.insert(session, statement, results)
-        elif kind in _WRITERS or (isinstance(statement, s.Select) and selects.makes_table(statement)):
+        elif _writes(statement):
             with session.writing():
                 (_WRITERS.get(kind) or _OTHERS[kind])(session, statement)
         else:
@@ -266,6 +271,10 @@ class _Interpreter:
                 self._run(statement.handler)
             finally:
                 session.caught.pop()
+
+
+def _writes(statement: s.Statement) -> bool:
+    return type(statement) in _WRITERS or (isinstance(statement, s.Select) and selects.makes_table(statement))
 
 
 def _call_in(statement: s.Statement) -> s.Execute | None:

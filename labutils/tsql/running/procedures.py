@@ -129,7 +129,7 @@ def _call(
     try:
         status = run(batch)
     except BaseException:
-        session.store.rollback()  # DuckDB runs nothing more in a transaction that has failed
+        session.store.undo()  # DuckDB runs nothing more in a transaction that has failed
         raise
     finally:
         session.frame, session.options, session.database_name, session.users = outside
@@ -158,6 +158,7 @@ def _dynamic(session: Session, arguments: list[s.Argument], run: RunBatch) -> in
                 "sp_executesql takes Unicode text.", 214, "write N'...', or declare it NVARCHAR(MAX)."
             )
         texts.append(variables.fetch(session, value, types.nvarchar()) or "")
+    session.on_dynamic_sql(texts[0])
     parameters = parser.parse_parameters(texts[1]) if len(texts) > 1 else []
     batch = parser.parse_batch(texts[0], {parameter.name: parameter.type for parameter in parameters})
     return _call(session, None, parameters, arguments[2:], batch, run)

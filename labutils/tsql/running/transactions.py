@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from labutils.errors import LabError
+from labutils.storage import disk, interrupts, tables
 from labutils.tsql.session import Session
 from labutils.tsql.syntax import statements as s
 
+_ROLLED_BACK = "\nThe open transaction was rolled back."
 _IMPLIED = ""
 """The name of the transaction of an INSERT ... EXEC. No script can give one that name."""
 
@@ -40,11 +42,58 @@ def abandon(session: Session) -> None:
     session.transactions.clear()
 
 
+def after_failure(session: Session) -> bool:
+    """Undo work that has failed, and say whether an open transaction went with it."""
+    with interrupts.held():
+        was_open = bool(session.transactions)
+        session.store.undo()
+        if session.store.in_transaction:
+            return False
+        session.transactions.clear()
+        return was_open
+
+
+def report(error: BaseException, rolled_back: bool) -> None:
+    """Have an error say that the open transaction was rolled back, if and only if it was."""
+    if isinstance(error, LabError):
+        error.message = error.message.replace(_ROLLED_BACK, "") + (_ROLLED_BACK if rolled_back else "")
+    elif rolled_back:
+        interrupts.say(error, interrupts.ROLLED_BACK)
+
+
+@contextmanager
+def python_call(session: Session) -> Iterator[None]:
+    """The bounds of a Python call that commits at most once, and may be made in the user's transaction.
+
+    If it fails before it has changed anything, that transaction stays as it was. If not, the error says so.
+    """
+    store, open_before, outcome = session.store, list(session.transactions), [interrupts.NOTHING_CHANGED]
+    if not open_before:
+        store.when_committed(lambda: outcome.append(interrupts.FINISHED))
+    was_live = bool(open_before) and store.in_transaction
+    with store.sparing() as temporary:
+        try:
+            with disk.reporting_full():
+                yield
+        except GeneratorExit:
+            raise  # see Store.atomic
+        except BaseException as error:
+            with store.connection.uninterrupted():
+                store.undo()
+                rolled_back = was_live and not store.in_transaction
+                session.transactions[:] = [] if rolled_back else open_before
+                if store.in_transaction:
+                    tables.drop_temporary(store, keeping=lambda table: table.id in temporary)
+                interrupts.say(error, outcome[-1])
+                report(error, rolled_back)
+            raise
+
+
 @contextmanager
 def implied(session: Session) -> Iterator[None]:
     """The transaction that makes an INSERT ... EXEC, and all that its procedure does, all or nothing."""
     session.require_committable()
-    if _IMPLIED in session.transactions:
+    if is_implied(session):
         raise LabError("one INSERT ... EXEC cannot run another.", 8164, "pass the rows in a #temp table.")
     open_before = len(session.transactions)
     _begin(session, _IMPLIED)
@@ -55,6 +104,10 @@ def implied(session: Session) -> Iterator[None]:
         session.store.rollback()
         del session.transactions[open_before:]
         raise
+
+
+def is_implied(session: Session) -> bool:
+    return _IMPLIED in session.transactions
 
 
 def require_none(session: Session, statement: str, number: int) -> None:

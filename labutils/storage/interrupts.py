@@ -1,0 +1,33 @@
+"""Ctrl+C: putting it off while a change is being finished, and saying what it stopped."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+NOTHING_CHANGED = "Interrupted: nothing was changed."
+FINISHED = "Interrupted too late to stop it: the work finished, and its changes are kept."
+ROLLED_BACK = "Interrupted: the open transaction was rolled back."
+
+
+@contextmanager
+def held() -> Iterator[None]:
+    """Let the block run to its end. An interrupt that comes meanwhile is raised after it."""
+    handler = signal.getsignal(signal.SIGINT)
+    if not callable(handler) or threading.current_thread() is not threading.main_thread():
+        yield  # no KeyboardInterrupt can come
+        return
+    waiting = []
+    signal.signal(signal.SIGINT, lambda *received: waiting.append(received))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if waiting:
+            handler(*waiting[0])
+
+
+def say(error: BaseException, sentence: str) -> None:
+    """Make `sentence` the message of an interrupt. Each caller on its way out may know better."""
+    if isinstance(error, KeyboardInterrupt):
+        error.args = (sentence,)
