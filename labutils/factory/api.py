@@ -172,16 +172,14 @@ class Factory:
             self._history.save(state, run)
 
         yield (engine := Engine(self._connections(), timeline, keep))
-        try:
-            with sessions.lent(store, lambda: timeline.now):
-                timeline.run(store.connection.check_cancelled)
-        except KeyboardInterrupt as interrupt:
-            interrupts.say(interrupt, "Interrupted: the run history shows which activities had finished.")
-            raise
-        finally:
-            with interrupts.held():
-                engine.cancel()
-                keep()
+        with interrupts.saying("Interrupted: the run history shows which activities had finished."):
+            try:
+                with sessions.lent(store, lambda: timeline.now):
+                    timeline.run(store.connection.check_cancelled)
+            finally:
+                with interrupts.held():
+                    engine.cancel()
+                    keep()
 
     def __repr__(self) -> str:
         return f"<Factory with the pipelines: {listed(r.name for r in self.resources('pipeline')) or 'none'}>"

@@ -181,9 +181,13 @@ class Connection:
             self.progress.report()
         self._routine_error = None
         try:
-            future = self._worker.submit(work)
-            while not _ends_soon(future):
+            with interrupts.held():  # an interrupt inside the locks of a Future can break them
+                future = self._worker.submit(work)
+                is_done = _ends_soon(future)
+            while not is_done:
                 self._poll()
+                with interrupts.held():
+                    is_done = _ends_soon(future)
         except BaseException:
             self._has_failed = True
             self._interrupt()

@@ -31,3 +31,12 @@ def say(error: BaseException, sentence: str) -> None:
     """Make `sentence` the message of an interrupt. Each caller on its way out may know better."""
     if isinstance(error, KeyboardInterrupt):
         error.args = (sentence,)
+
+
+@contextmanager
+def saying(sentence: str) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt as interrupt:
+        say(interrupt, sentence)
+        raise

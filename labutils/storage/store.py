@@ -138,16 +138,16 @@ class Store:
         """A lake whose changes all take effect when the block ends, apart from any transaction."""
         lake, outcome = self.lake.apart(), interrupts.NOTHING_CHANGED
         try:
-            yield lake
-            with self.connection.uninterrupted():
-                if changes := lake.changes():
-                    self._journal.apply(changes)
-                outcome = interrupts.FINISHED
+            with ExitStack() as end:
+                end.callback(lake.discard_changes)
+                yield lake
+                with self.connection.uninterrupted():
+                    if changes := lake.changes():
+                        self._journal.apply(changes)
+                    outcome = interrupts.FINISHED
         except KeyboardInterrupt as error:
             interrupts.say(error, outcome)
             raise
-        finally:
-            lake.discard_changes()
 
     @property
     def _changes(self) -> tuple[int, int]:

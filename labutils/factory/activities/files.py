@@ -54,7 +54,6 @@ def delete(context: Context, settings: Delete) -> Output:
     files.storage.require(files.folder, TO_DELETE)
     base = selection.base_folder(files, choice) if selection.is_pattern(choice) else files.location
     found = selection.chosen(files, choice, settings.recursive) if _exists(files, base) else []
-    store.lake.require_changeable(file.location for file in found)
     output: Output = {"datasetName": settings.dataset.reference_name, "filesDeleted": len(found)}
     with context.committing():
         for file in found:
