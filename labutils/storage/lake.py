@@ -1,6 +1,5 @@
 """The files of the data lake: a folder for each container."""
 
-import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
@@ -11,12 +10,10 @@ from tempfile import TemporaryDirectory, mkdtemp
 from typing import NamedTuple
 
 from labutils.errors import LabError
-from labutils.storage import disk, missing_files
+from labutils.storage import disk, missing_files, wildcards
 from labutils.storage.disk_names import is_another_spelling, is_reserved_on_windows, meant, stored
 from labutils.storage.locations import Location
 from labutils.storage.my_files import MY_FILES, MyFiles
-
-_WILDCARD = re.compile(r"(?<!\\)\*+")
 
 
 @dataclass(frozen=True)
@@ -83,9 +80,8 @@ class Lake:
         """The files and folders that are directly inside it, in name order."""
         place = self._stored(folder)
         names = {meant(path.name) for path in place.iterdir()} if place.is_dir() else set()
-        names |= {
-            path[len(folder.path) :].lstrip("/").partition("/")[0] for path, _ in self._originals(folder)
-        }
+        below = (path.removeprefix(folder.path).lstrip("/") for path, _ in self._originals(folder))
+        names |= {path.partition("/")[0] for path in below}
         return [folder / name for name in sorted(names)]
 
     def for_glimpse(self, location: Location) -> LakeFile:
@@ -125,14 +121,14 @@ class Lake:
         """
         self.require_container(pattern)
         everything = list(self._contents(pattern.top))
-        matched = list(filter(_as_regex(pattern.path, deep).fullmatch, everything))
-        found = [path for path in matched if not _is_hidden(path, pattern.path)]
+        matched = list(filter(wildcards.as_regex(pattern.path, deep).fullmatch, everything))
+        found = [path for path in matched if not wildcards.is_hidden(path, pattern.path)]
         if found:
             return found
         if matched:
             example = f"{pattern.container}/{matched[0]}"
             hint = f"names that start with _ or . are skipped unless written out, as {example} must be."
-        elif any(map(_as_regex(pattern.path, True).fullmatch, everything)):
+        elif any(map(wildcards.as_regex(pattern.path, True).fullmatch, everything)):
             hint = "the files are in subfolders. End the path with /**, or write a /* for each level."
         else:
             hint = self.hint_for(pattern)
@@ -228,11 +224,8 @@ class Lake:
         return target
 
     def _originals(self, location: Location) -> Iterator[tuple[str, Path]]:
-        return (
-            self.my_files.files(location.path)
-            if self.my_files and location.container == MY_FILES
-            else iter(())
-        )
+        if self.my_files and location.container == MY_FILES:
+            yield from self.my_files.files(location.path)
 
     def _original(self, location: Location) -> Path | None:
         path, original = next(self._originals(location), (None, None))
@@ -266,7 +259,7 @@ class Lake:
 
 def wildcard_values(pattern: Location, file: LakeFile) -> tuple[str, ...]:
     """The text that each * stands for in a file that `matching` found without `deep`."""
-    match = _as_regex(pattern.path, False).fullmatch(file.location.path)
+    match = wildcards.as_regex(pattern.path, False).fullmatch(file.location.path)
     assert match
     return match.groups()
 
@@ -274,24 +267,3 @@ def wildcard_values(pattern: Location, file: LakeFile) -> tuple[str, ...]:
 def _discard(draft: Path | None) -> None:
     if draft:
         shutil.rmtree(draft.parent, ignore_errors=True)
-
-
-def _as_regex(pattern: str, deep: bool) -> re.Pattern[str]:
-    """If `deep`, a * also crosses folders, and whatever matches as a folder brings all the files below it."""
-    literals = [re.escape(part.replace("\\*", "*")) for part in _WILDCARD.split(pattern)]
-    if deep:
-        return re.compile(f"{'.*'.join(literals)}(/.*)?" if pattern else ".*", re.DOTALL)
-    last_step = pattern.rpartition("/")[2]
-    if last_step == "**":
-        return re.compile(f"{'([^/]*)'.join(literals[:-1])}(.*)", re.DOTALL)
-    if "**" in pattern:
-        raise LabError(
-            "** can stand only at the end of a path, after a slash.", hint="write a /* for each level."
-        )
-    in_folder = "" if "*" in last_step else "(?:/[^/]+)?"
-    return re.compile("([^/]*)".join(literals) + in_folder if pattern else "[^/]+")
-
-
-def _is_hidden(path: str, pattern: str) -> bool:
-    """Names that start with _ or . are skipped, unless the pattern spells them out."""
-    return any(part.startswith(("_", ".")) and part not in pattern.split("/") for part in path.split("/"))

@@ -11,6 +11,7 @@ import shutil
 import sys
 import unicodedata
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
@@ -18,13 +19,12 @@ from typing import IO, NamedTuple
 
 from labutils.errors import LabError, quoted
 from labutils.storage.disk_names import is_reserved_on_windows, stored
-from labutils.storage.locations import Location
 
 MY_FILES = "my-files"
 """The name of both the folder and the container."""
 
-# What Jupyter, Office, the desktop and an unfinished download leave in a folder.
-_CLUTTER = re.compile(r"\..*|~\$.*|Thumbs\.db|desktop\.ini|.*\.crdownload", re.IGNORECASE | re.DOTALL)
+# What Jupyter, Office, the desktop and an unfinished download leave behind, and what no lake path can name.
+_LEFT_OUT = re.compile(r"^\.|^~\$|^Thumbs\.db$|^desktop\.ini$|\.crdownload$|[/\\\0]", re.IGNORECASE)
 
 
 class Saved(NamedTuple):
@@ -47,7 +47,7 @@ class MyFiles:
         """The file or subfolder. It is matched against listings, so that case counts on every system."""
         found: Path | None = self.folder
         for name in filter(None, path.split("/")):
-            found = _entries(found).get(name) if found else None
+            found = _child(found, name) if found else None
         return found
 
     def files(self, path: str = "") -> Iterator[tuple[str, Path]]:
@@ -56,7 +56,7 @@ class MyFiles:
 
     def is_beside(self, name: str) -> bool:
         """Whether such a file lies next to the folder, where JupyterLab's own Upload button leaves it."""
-        found = _entries(self.folder.parent).get(name)
+        found = _child(self.folder.parent, name)
         return found is not None and found.is_file()
 
     def checked(self, path: str, original: Path) -> Path:
@@ -107,7 +107,7 @@ class MyFiles:
         stem, dot, suffixes = wanted.partition(".")
         name, numbers = wanted, count(2)
         while True:
-            present = _entries(self.folder).get(name)
+            present = _child(self.folder, name)
             if present and filecmp.cmp(draft, present, shallow=False):
                 return Saved(name, False, name != wanted)
             if not present and name not in taken and _claim(target := self.folder / stored(name)):
@@ -116,38 +116,37 @@ class MyFiles:
             name = f"{stem}-{next(numbers)}{dot}{suffixes}"
 
 
-def _entries(folder: Path) -> dict[str, Path]:
-    """By the name that a person would type: macOS may store an accent apart from its letter."""
+def _names(folder: Path) -> dict[str, str]:
+    """Each name on the disk, by the one that a person would type: macOS may store an accent apart."""
     try:
-        named = {_composed(os.fsencode(p.name).decode(errors="replace")): p for p in sorted(folder.iterdir())}
+        on_disk = os.listdir(folder)  # noqa: PTH208 - a Path for each would be slow in a large folder
     except OSError:  # it is absent, closed to us, or a file
         return {}
-    return {name: path for name, path in named.items() if _is_shown(name)}
+    shown = (name for name in sorted(on_disk) if not _LEFT_OUT.search(name))
+    return {_composed(os.fsencode(name).decode(errors="replace")): name for name in shown}
+
+
+def _child(folder: Path, name: str) -> Path | None:
+    on_disk = _names(folder).get(name)
+    return folder / on_disk if on_disk else None
 
 
 def _walk(path: str, here: Path) -> Iterator[tuple[str, Path]]:
-    if here.is_file():
-        yield path, here
-    elif not (path and here.is_symlink()):
-        for name, inside in _entries(here).items():
-            yield from _walk(f"{path}/{name}".lstrip("/"), inside)
+    with suppress(PermissionError):  # one closed folder must not break every listing of the lake
+        if path and here.is_file():
+            yield path, here
+        elif not (path and here.is_symlink()):
+            for name, on_disk in _names(here).items():
+                yield from _walk(f"{path}/{name}".lstrip("/"), here / on_disk)
 
 
 def _composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
-def _is_shown(name: str) -> bool:
-    try:
-        Location(MY_FILES, name)
-    except LabError:
-        return False
-    return not _CLUTTER.fullmatch(name)
-
-
 def _checked_name(name: str) -> str:
     is_reserved = sys.platform == "win32" and is_reserved_on_windows(name)
-    if not name or "/" in name or is_reserved or not _is_shown(name):
+    if not name or is_reserved or _LEFT_OUT.search(name):
         hint = "hidden files and Office's ~$ lock files are left out. Choose the file itself, or rename it."
         raise LabError(f"the lake cannot show a file called {quoted(name)}, so it was not saved.", hint=hint)
     return _composed(name)

@@ -9,7 +9,7 @@ from labutils.errors import LabError
 from labutils.tsql.result import ResultSet
 from labutils.ui.charts import chart, draw_labelled
 from labutils.ui.controls import Live, fill, labelled, panel, row, set_options, show
-from labutils.ui.markup import box, failure, scrolling, verbatim
+from labutils.ui.markup import box, failure, verbatim
 from labutils.ui.tables import result_table, spell
 from labutils.workspace import Workspace
 
@@ -56,7 +56,7 @@ class SalesExplorer(Live):
             fill(self.rows, failure(error))
             self._draw(None)
         else:
-            fill(self.rows, scrolling(result_table(result)))
+            fill(self.rows, result_table(result))
             self._draw(result)
 
     def _draw(self, result: ResultSet | None) -> None:

@@ -35,6 +35,7 @@ class Uploader:
         self.button = widgets.Button(
             description="Upload", icon="upload", tooltip=f"Add files of your own to the lake, in {MY_FILES}"
         )
+        self.button.layout.margin = "2px 12px 2px 2px"
         self.button.add_class(f"labutils-upload-{self.button.model_id}")
         self.button.on_msg(self._receive)
         self.button.on_click(lambda _button: self._explain())
@@ -71,6 +72,8 @@ class Uploader:
         draft, self._draft = self._draft, None
         try:
             if part.start == 0:
+                if draft:  # the page was reloaded in the middle of an upload
+                    draft.close()
                 draft = TemporaryFile()  # noqa: SIM115 - it outlasts this message
             if draft is None:
                 return  # an earlier part failed, and said so
