@@ -198,6 +198,7 @@ def test_start_serves_fresh_labs_and_a_live_map_on_loopback_behind_a_token(tmp_p
                 re.search(r"(http://127\.0\.0\.1:\d+)/\S+token=(\w{20,})", line) for line in server.stdout
             )
             address, token = next(filter(None, addresses)).groups()
+            assert (tmp_path / "my-labs/my-files").is_dir()
             first_lab = f"{address}/api/contents/{LABS[0].notebook.name}"
             with pytest.raises(HTTPError, match="403"):
                 fetch(first_lab)

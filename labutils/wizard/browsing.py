@@ -40,22 +40,13 @@ class LinkedService:
 
     def look(self, typed: str) -> Place:
         """At a folder, or at the folder of a file. If there is neither, at the nearest folder that exists."""
-        lake, folder, file, missing = self._ws.store.lake, "", None, None
+        place = Place()
         try:
             inventory.require_open(self._ws)
-            location = None
-            try:
-                location = as_location(self._ws, typed)
-                if location:
-                    require_present(self._ws, location)
-            except LabError as error:
-                missing = error
-            if location:
-                file = next((found for found in lake.listing(location) if found.location == location), None)
-                folder = self._nearest_folder(location) if file or missing else str(location)
-            return Place(folder, self.items(folder), file, missing)
+            place = self._find(typed)
+            return place._replace(items=self.items(place.folder))
         except LabError as error:
-            return Place(folder, error=error)
+            return Place(place.folder, error=error)
 
     def items(self, folder: str = "") -> list[Item]:
         """What is directly inside a folder, folders first. The top holds the containers."""
@@ -75,6 +66,19 @@ class LinkedService:
     def file(self, path: str) -> LakeFile:
         self._permitted(path)
         return self._ws.lake.file(path)
+
+    def _find(self, typed: str) -> Place:
+        location = None
+        try:
+            if (location := as_location(self._ws, typed)) is None:
+                return Place()
+            require_present(self._ws, location)
+        except LabError as error:
+            return Place(self._nearest_folder(location) if location else "", error=error)
+        for file in self._ws.store.lake.listing(location):
+            if file.location == location:
+                return Place(str(location).rpartition("/")[0], file=file)
+        return Place(str(location))
 
     def _nearest_folder(self, inside: Location) -> str:
         folders = map(str, PurePosixPath(str(inside)).parents[:-1])
