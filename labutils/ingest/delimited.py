@@ -3,42 +3,51 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from labutils.errors import LabError, quoted
-from labutils.ingest.decoding import Decoded
-from labutils.ingest.grid import Grid, OwnFile
+from labutils.ingest.decoding import UTF8
+from labutils.ingest.grid import Grid
 from labutils.ingest.options import Options
 from labutils.loading.formats.dialect import Dialect
-from labutils.loading.formats.records import records
+from labutils.loading.formats.records import Record, records
 from labutils.loading.formats.text_files import text_chunks
 from labutils.loading.source import Place
+from labutils.storage.lake import LakeFile
 
 # A tie goes to the earlier, since a comma is the likeliest to be part of a value.
 _SEPARATORS = ("\t", ";", "|", ",")
 _EXCEL_DECLARATION = re.compile(r'"?sep=([^"\r\n])"?[\r\n]', re.IGNORECASE)
 _SAMPLE_ROWS = 200
-_SAMPLE_SIZE = 1 << 20
+_SAMPLE_SIZE = 1 << 18
 
 
-def read(file: OwnFile, decoded: Decoded, options: Options) -> Grid:
-    file.local.write_bytes(decoded.text.encode())
-    declared = _EXCEL_DECLARATION.match(decoded.text)
-    dialect = Dialect(options.separator or separator_of(decoded.text), padded=True)
+def read(file: LakeFile, options: Options) -> Grid:
+    """`file` is in UTF-8."""
+    separator = options.separator or separator_of(next(text_chunks(file, UTF8), ""))
+    dialect = replace(UTF8, separator=separator, padded=True)
 
     def rows() -> Iterator[Place]:
-        for record in records(text_chunks(file, dialect), dialect):
-            if record.line in (options.skip_rows or ()) or (declared and record.row == 1):
-                continue
-            if record.fault:
-                raise LabError(
-                    f"{file}, line {record.line}: {quoted(record.text)} {record.fault}.",
-                    hint="inside a quoted field a quote is written twice. "
-                    f"Fix the line, or pass skip_rows=[{record.line}].",
-                )
-            yield record.place
+        found = records(text_chunks(file, dialect), dialect)
+        return (checked(file, record, options) for record in found if not is_declaration(record))
 
-    return Grid(file, rows, dialect=dialect, encoding=decoded.encoding, notes=decoded.notes)
+    return Grid(file, rows, dialect=dialect)
+
+
+def is_declaration(record: Record) -> bool:
+    """Whether it is the line in which Excel names the separator."""
+    return record.row == 1 and bool(_EXCEL_DECLARATION.match(record.text + record.terminator))
+
+
+def checked(file: LakeFile, record: Record, options: Options) -> Place:
+    if record.fault and record.line not in options.skipped:
+        raise LabError(
+            f"{file}, line {record.line}: {quoted(record.text)} {record.fault}.",
+            hint="inside a quoted field a quote is written twice. "
+            f"Fix the line, or pass skip_rows={sorted({*options.skipped, record.line})}.",
+        )
+    return record.place
 
 
 def separator_of(text: str) -> str:

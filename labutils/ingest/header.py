@@ -2,16 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from itertools import dropwhile, islice
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import dropwhile, islice, pairwise, takewhile
 
-from labutils.errors import LabError, counted, listed, quoted
-from labutils.ingest.grid import Grid, cells, is_blank
+from labutils.errors import LabError, listed, quoted
+from labutils.ingest import column_words
+from labutils.ingest.grid import Grid, cells, is_blank, named, shown
 from labutils.ingest.options import Options
 from labutils.loading.profiling.spellings import DATE_LIKE
 from labutils.loading.source import Place
 from labutils.storage.databases import LONGEST_NAME
+from labutils.storage.lake import LakeFile
 
 _SAMPLE = 60
 _DEEPEST = 30
@@ -22,6 +24,7 @@ _LOOKS = {
     "number": re.compile(r"\W{0,3}\d[\d\s.,':]*([eE][+-]?\d+)?\W{0,3}|(?i:true|false)"),
 }
 _TEXT = "text"
+_WHOLE_NUMBER = re.compile(r"\d{1,9}")
 
 
 @dataclass(frozen=True)
@@ -30,11 +33,22 @@ class Header:
     """As the file has them, one for each field. Blank where it has none."""
     line: int = 0
     """0 where there is no header row."""
-    notes: list[str] = field(default_factory=list)
+    text: str = ""
+    """The row as a text file has it."""
 
 
-def find(grid: Grid, options: Options) -> Header:
-    filled = (row for row in grid.rows() if not is_blank(row))
+class HeaderInDoubtError(LabError):
+    def __init__(self, file: LakeFile, row: Place) -> None:
+        super().__init__(
+            f"{named(file, row)} could be the names of the columns, or a row of data.",
+            hint=f"pass header_row={row.number} if it has the names, or header_row=0 if it is data.",
+        )
+        self.row = row
+
+
+def find(grid: Grid, options: Options, likely_names: Collection[str] = ()) -> Header:
+    """`likely_names` are in lower case."""
+    filled = (row for row in grid.rows() if not (is_blank(row) or options.skips(row)))
     top = list(islice(dropwhile(lambda row: row.number < (options.header_row or 0), filled), _SAMPLE))
     if options.header_row and not (top and top[0].number == options.header_row):
         raise LabError(f"{grid.file} has no column names where header_row={options.header_row} points.")
@@ -42,13 +56,19 @@ def find(grid: Grid, options: Options) -> Header:
         raise LabError(f"{grid.file} is empty.")
     if grid.names is not None:
         return Header(grid.names)
-    at = _guess(grid, top) if options.header_row is None else 0 if options.header_row else None
+    at = _guess(grid, top, likely_names) if options.header_row is None else 0 if options.header_row else None
     if at is None:
         return Header([""] * max(len(row.fields) for row in top))
-    if options.skip_rows is None:
-        _refuse_second_heading(grid, top[at + 1 :])
-    notes = [f"Skipped {counted(at, 'row')} above the header, starting with {shown(top[0])}."] if at else []
-    return Header(cells(top[at]), top[at].number, notes)
+    _refuse_second_heading(grid, top[at + 1 :], options)
+    return Header(cells(top[at]), top[at].number, top[at].text)
+
+
+def shared_names(grids: Sequence[Grid]) -> set[str]:
+    """The cells, in lower case, of any first row that several of the grids start with."""
+    firsts = (
+        Counter(tuple(cells(row)) for grid in grids for row in islice(grid.rows(), 1)) if grids[1:] else {}
+    )
+    return {cell.lower() for row, times in firsts.items() if times > 1 for cell in row}
 
 
 def column_names(labels: Sequence[str]) -> list[str]:
@@ -72,16 +92,12 @@ def renamings(labels: Sequence[str], names: Sequence[str]) -> list[str]:
     return [f"Renamed {listed(changed)}."] if changed else []
 
 
-def shown(row: Place) -> str:
-    return quoted(row.text or ", ".join(filter(None, cells(row))), 60)
-
-
 def _tidy(label: str) -> str:
     visible = "".join(character for character in " ".join(label.split()) if character.isprintable())
     return visible[:LONGEST_NAME].strip()
 
 
-def _guess(grid: Grid, top: list[Place]) -> int | None:
+def _guess(grid: Grid, top: list[Place], likely_names: Collection[str]) -> int | None:
     """The header's position in `top`. Only a row that is narrower than the header is taken for a title."""
     widths = [sum(map(bool, cells(row))) for row in top]
     broad = [at for at, width in enumerate(widths) if width * 2 > max(widths)]
@@ -92,25 +108,56 @@ def _guess(grid: Grid, top: list[Place]) -> int | None:
     unlike, alike = _compare(top[first], top[first + 1 :])
     # "Name" directly above "Lee, Ann" is as likely a header over one column as a title over two.
     one_column = first == 1 and len(top[0].fields) == 1 and top[1].number == 2 and max(widths) == 2
+    if not first:
+        return 0 if unlike > alike or _starts_with_header(grid, top, likely_names) else None
     if first < _DEEPEST and not one_column and (unlike > alike or not alike):
         return first
-    if first:
-        raise LabError(
-            f"{grid.file} starts with {shown(top[0])}, which is narrower than the rows below it, "
-            "and no row looks like their header.",
-            hint="pass header_row= with its number (0 for none), skip_rows= for a title, or separator=.",
-        )
-    return None
+    raise LabError(
+        f"{grid.file} starts with {shown(top[0])}, which is narrower than the rows below it, "
+        "and no row looks like their header.",
+        hint="pass header_row= with its number (0 for none), skip_rows= for a title, or separator=.",
+    )
 
 
-def _refuse_second_heading(grid: Grid, rows: list[Place]) -> None:
-    if rows and _is_heading(rows[0], rows[1:]) and _compare(rows[0], rows[1:])[0] > 1:
-        row = rows[0]
+def _starts_with_header(grid: Grid, top: list[Place], likely_names: Collection[str]) -> bool:
+    """For a first row that is no different in kind from those below."""
+    first, below = cells(top[0]), [cells(row) for row in top[1:]]
+    columns = [[cell for row in below for cell in row[at : at + 1] if cell] for at in range(len(first))]
+    if not _compare(top[0], top[1:])[1]:
+        if column_words.names_columns(first, columns, likely_names):
+            return True
+        raise HeaderInDoubtError(grid.file, top[0])
+    # Months, sizes and years head columns of numbers, and count upwards.
+    steps = _steps(first)
+    is_series = _is_series(steps) and sum(_steps(row) == steps for row in below) * 2 <= len(below)
+    words = [(cell, column) for cell, column in zip(first, columns, strict=True) if _look(cell) == _TEXT]
+    is_named = bool(words) and all(column_words.is_name(*pair) for pair in words)
+    if is_series != is_named:
+        raise HeaderInDoubtError(grid.file, top[0])
+    return is_series
+
+
+def _steps(row: list[str]) -> list[int]:
+    """From each of the whole numbers that end the row to the next."""
+    last = takewhile(_WHOLE_NUMBER.fullmatch, dropwhile(lambda cell: not cell, reversed(row)))
+    return [int(after) - int(before) for after, before in pairwise(last)]
+
+
+def _is_series(steps: list[int]) -> bool:
+    is_even = steps == [1] or (len(steps) > 1 and len(set(steps)) == 1)
+    return (is_even or len(steps) > 2) and min(steps) > 0
+
+
+def _refuse_second_heading(grid: Grid, rows: list[Place], options: Options) -> None:
+    if not (rows and options.doubts(row := rows[0])):
+        return
+    if _is_heading(row, rows[1:]) and _compare(row, rows[1:])[0] > 1:
+        loading = f"keep_rows=[{row.number}]" if options.skipped else "skip_rows=[]"
         raise LabError(
-            f"{grid.file}, {row.unit} {row.number}: {shown(row)} looks like units or a second header, "
+            f"{named(grid.file, row)} looks like units or a second header, "
             "since it has words where the rows below have numbers or dates.",
-            hint=f"pass skip_rows=[{row.number}] to leave it out, header_row={row.number} to take the names "
-            "from it, or skip_rows=[] to load it.",
+            hint=f"pass skip_rows={sorted({*options.skipped, row.number})} to leave it out, "
+            f"header_row={row.number} to take the names from it, or {loading} to load it.",
         )
 
 

@@ -1,48 +1,65 @@
-"""The one way in for a file whose format and columns have to be worked out."""
+"""The one way in for files whose format and columns have to be worked out."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import count, groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from labutils.ingest import formats, plan
-from labutils.ingest.grid import OwnFile
+from labutils.errors import LabError
+from labutils.ingest import decoding, delimited, header, json_objects, parquet_files, workbook
+from labutils.ingest.grid import Grid
 from labutils.ingest.options import Options
+from labutils.ingest.plan import FilePlan, Request, for_grids
 from labutils.loading.formats import parquet
-from labutils.storage.entries import Database
-from labutils.storage.locations import Location
+from labutils.loading.formats.signatures import Format
+from labutils.loading.formats.sniffing import sniff
+from labutils.storage.lake import LakeFile
 from labutils.storage.store import Store
 
 
 @contextmanager
-def planned(
-    store: Store,
-    database: Database,
-    path: Path,
-    name: str,
-    options: Options,
-    *,
-    known_text: Collection[str] = (),
-    trims_text: bool = True,
-) -> Iterator[plan.FilePlan]:
-    """How to load the file into `database`. The plan's source can be read until the block ends.
+def scratch_files(store: Store) -> Iterator[Iterator[Path]]:
+    """Paths for working copies, which last to the end of the block."""
+    with TemporaryDirectory(dir=store.scratch) as folder:
+        yield (Path(folder, str(number)) for number in count())
 
-    name: what messages call the file.
-    known_text: like the option `text_columns`, but allowed for a format that has its own types.
-    trims_text: whether text loses the spaces round it, as numbers and dates always do.
-    """
-    data = formats.read_bytes(path)
-    # DuckDB may read only inside the workspace, so it is given an unpacked copy there.
-    with TemporaryDirectory(dir=store.scratch) as drafts:
-        file = OwnFile(Location("local"), Path(drafts, "file"), name)
-        if formats.is_parquet(data):
-            options.require_meaningful("Parquet")
-            file.local.write_bytes(data)
-            with parquet.blaming_damage(store, [file]):
-                yield plan.for_parquet(store.connection, file, database)
-        else:
-            file_format, grid = formats.as_grid(file, data, options)
-            options.require_meaningful(file_format)
-            options = replace(options, text_columns=[*known_text, *options.text_columns])
-            yield plan.for_grid(store.connection, file_format, grid, database, options, trims_text)
+
+@contextmanager
+def planned(request: Request, files: Sequence[LakeFile]) -> Iterator[list[FilePlan]]:
+    """How to load the files. Neighbours that have the same columns share a plan, and so their types."""
+    with request.store.connection.progress.step(f"Reading {request.name}"):
+        opened = [_open(file, request.options, request.drafts) for file in files]
+    parquets = [each for _, each in opened if isinstance(each, LakeFile)]
+    names = {*request.likely_names, *header.shared_names([e for _, e in opened if isinstance(e, Grid)])}
+    with parquet.blaming_damage(request.store, parquets):
+        plans = []
+        for file_format, run in groupby(opened, lambda pair: pair[0]):
+            alike = [each for _, each in run]
+            plans += parquet_files.plans(request, [each for each in alike if isinstance(each, LakeFile)])
+            grids = [each for each in alike if isinstance(each, Grid)]
+            plans += for_grids(replace(request, likely_names=names), file_format, grids)
+        yield plans
+
+
+def _open(file: LakeFile, options: Options, drafts: Iterator[Path]) -> tuple[Format, Grid | LakeFile]:
+    """A Parquet file that DuckDB can read, or else a grid."""
+    sniffed = sniff(file, options.encoding)
+    if sniffed.format is Format.MARKUP:
+        raise LabError(
+            f"{file} is HTML or XML, whatever its name says.",
+            hint="if it holds a table, open it in Excel and save it as .xlsx or CSV.",
+        )
+    if sniffed.format is not Format.BINARY:
+        options.require_meaningful(sniffed.format)
+    if sniffed.format is Format.PARQUET:
+        return sniffed.format, parquet_files.readable(file, sniffed, drafts)
+    if sniffed.format is Format.EXCEL:
+        book = decoding.unpacked(file, sniffed, next(drafts)) if sniffed.gzip else file
+        return sniffed.format, workbook.read(book, options, next(drafts))
+    text = decoding.in_utf8(file, sniffed, next(drafts))
+    is_json = sniffed.format is Format.JSON
+    grid = json_objects.read(text, options, next(drafts)) if is_json else delimited.read(text, options)
+    encoding = sniffed.encoding if sniffed.sample or options.encoding else "ascii"
+    return sniffed.format, replace(grid, encoding=encoding, notes=decoding.guess_notes(sniffed))

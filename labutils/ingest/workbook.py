@@ -1,82 +1,85 @@
 """One sheet of an Excel workbook as a grid."""
 
-import io
-from collections.abc import Iterator, Sequence
-from datetime import timedelta
-from decimal import Decimal
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
 
-from python_calamine import (
-    CalamineError,
-    CalamineSheet,
-    CalamineWorkbook,
-    CellError,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
-
-from labutils.errors import LabError, counted, listed
-from labutils.ingest.grid import Grid, OwnFile, spelled
+from labutils.errors import LabError, counted, listed, quoted
+from labutils.ingest.grid import Grid, spooled, with_mark
 from labutils.ingest.options import Options
+from labutils.loading.formats.cells import UnsavedFormula
+from labutils.loading.formats.excel import open_workbook
+from labutils.loading.formats.excel.values import Workbook, column_letters
 from labutils.loading.source import Place
+from labutils.storage.lake import LakeFile
 
-_EXACT_WHOLE_NUMBERS = 2**53
+_SAMPLE_ROWS = 1000
 
 
-def read(file: OwnFile, data: bytes, options: Options) -> Grid:
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheet = _sheet(file, book, options.sheet)
-        values: Sequence[Sequence[object]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-        merges = sheet.merged_cell_ranges
-    except CalamineError as error:
-        hint = "save it again as .xlsx with no password or, if it is a zip archive, extract it."
-        raise LabError(f"{file} cannot be read as an Excel workbook: {error}.", hint=hint) from None
+def read(file: LakeFile, options: Options, draft: Path) -> Grid:
+    width = 0
 
     def rows() -> Iterator[Place]:
-        for number, row in enumerate(values, 1):
-            if number not in (options.skip_rows or ()):
-                yield Place("row", number, fields=tuple(_text(value, options.decimal) for value in row))
+        nonlocal width
+        previous = 0
+        for number, cells in book.rows(sheet):
+            if 0 < previous < number - 1:  # one empty row stands for a gap, however long
+                yield Place("row", previous + 1)
+            row = Place("row", number, fields=tuple(with_mark(cell, options.decimal) for cell in cells))
+            if number >= (options.header_row or 0) and not options.skips(row):
+                _refuse_unsaved_formulas(file, row)
+                width = max(width, len(cells))
+            yield row
+            previous = number
 
-    notes = []
-    if options.sheet is None and (others := [name for name in book.sheet_names if name != sheet.name]):
-        notes.append(f"The workbook also has {listed(others)}. To load another sheet, pass sheet=.")
-    if merged := sum(end[0] > start[0] for start, end in merges):
-        ranges = counted(merged, "range")
-        notes.append(f"Cells are merged across rows in {ranges}. Only the top row of each has the value.")
-    return Grid(file, rows, sheet=sheet.name, notes=notes)
+    with open_workbook(file.local, str(file)) as book:
+        sheet = _choose_sheet(file, book, options.sheet)
+        reader = spooled(rows(), draft)
+        notes = _notes(book, sheet, options)
+    return Grid(file, partial(reader, width), sheet=sheet, notes=notes)
 
 
-def _sheet(file: OwnFile, book: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
-    worksheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+def _choose_sheet(file: LakeFile, book: Workbook, wanted: str | None) -> str:
     if wanted is not None:
-        if wanted not in (names := [sheet.name for sheet in worksheets]):
-            raise LabError(f"{file} has no sheet called {wanted}.", hint=f"it has {listed(names)}.")
-        return book.get_sheet_by_name(wanted, load_merged_cells=True)
-    visible = (sheet.name for sheet in worksheets if sheet.visible == SheetVisibleEnum.Visible)
-    sheets = (book.get_sheet_by_name(name, load_merged_cells=True) for name in visible)
-    filled = [sheet for sheet in sheets if sheet.height]
+        if wanted not in book.sheets:
+            raise LabError(f"{file} has no sheet called {wanted}.", hint=f"it has {listed(book.sheets)}.")
+        return wanted
+    sizes = {name: _size(book, name) for name, is_visible in book.sheets.items() if is_visible}
+    filled = [name for name, (height, _) in sizes.items() if height]
     if not filled:
         raise LabError(f"{file} is empty.")
     # Beside a table, a sheet of a single row or column is a remark.
-    filled = [sheet for sheet in filled if min(sheet.height, sheet.width) > 1] or filled
+    filled = [name for name in filled if min(sizes[name]) > 1] or filled
     if len(filled) > 1:
-        largest = max(filled, key=lambda sheet: sheet.height * sheet.width)
-        message = f"{file} has data on several sheets: {listed(sheet.name for sheet in filled)}."
-        raise LabError(message, hint=f'choose one, as in sheet="{largest.name}".')
+        largest = max(filled, key=lambda name: sizes[name][0] * sizes[name][1])
+        message = f"{file} has data on several sheets: {listed(filled)}."
+        raise LabError(message, hint=f'choose one, as in sheet="{largest}".')
     return filled[0]
 
 
-def _text(value: object, decimal_mark: str | None) -> str:
-    match value:
-        case CellError():
-            return value.value
-        case float() if value.is_integer() and abs(value) <= _EXACT_WHOLE_NUMBERS:
-            return str(int(value))
-        case float():
-            # Excel shows 15 digits, and what lies beyond them is the noise of binary fractions.
-            return spelled(Decimal(f"{value:.15g}"), decimal_mark)
-        case timedelta():
-            minutes, seconds = divmod(round(abs(value).total_seconds()), 60)
-            return f"{'-' * (value.days < 0)}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
-        case _:
-            return str(value)
+def _size(book: Workbook, sheet: str) -> tuple[int, int]:
+    """How many of its first rows, and how many columns, hold anything."""
+    top = [cells for _, cells in islice(book.rows(sheet), _SAMPLE_ROWS)]
+    return len(top), len({at for cells in top for at, cell in enumerate(cells) if cell})
+
+
+def _refuse_unsaved_formulas(file: LakeFile, row: Place) -> None:
+    for column, cell in enumerate(row.fields, 1):
+        if isinstance(cell, UnsavedFormula):
+            raise LabError(
+                f"{file}, row {row.number}: the formula {quoted(cell, 40)} in "
+                f"{column_letters(column)}{row.number} has no saved value.",
+                hint="the program that wrote the workbook did not calculate it. Open it in Excel and save "
+                f"it, or leave the row out with skip_rows=[{row.number}].",
+            )
+
+
+def _notes(book: Workbook, sheet: str, options: Options) -> list[str]:
+    notes = []
+    if options.sheet is None and (others := [name for name in book.sheets if name != sheet]):
+        notes.append(f"The workbook also has {listed(others)}. To load another sheet, pass sheet=.")
+    if merged := book.merged_across_rows(sheet):
+        ranges = counted(merged, "range")
+        notes.append(f"Cells are merged across rows in {ranges}. Only the top row of each has the value.")
+    return notes

@@ -47,7 +47,7 @@ def _of_text(file: LakeFile, file_format: FileFormat, most: int) -> Preview:
         hint = "check the first row, the separator and the quote."
         raise LabError(f"{file} has no rows that can be read from row {first_row} on.", hint=hint)
     [(width, _)] = widths.most_common(1)
-    labels = _cells(above.pop(), width) if file_format.has_header and above else (None,) * width
+    labels = _cells(above.pop(), width) if file_format.has_header is not False and above else (None,) * width
     return Preview(
         [label or "" for label in labels],
         [_cells(record, width) for record in data[:most]],

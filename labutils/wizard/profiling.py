@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from labutils.errors import LabError, counted, listed
+from labutils.ingest import extra_rows
+from labutils.ingest.grid import named
 from labutils.ingest.header import column_names
 from labutils.ingest.options import DATE_ORDERS
 from labutils.loading.formats import parquet
@@ -58,6 +61,7 @@ def profile_file(ws: Workspace, file: LakeFile, file_format: FileFormat) -> File
     if file_format.parquet:
         with parquet.blaming_damage(ws.store, [file]):
             return _of_parquet(ws, file, file_format, labels, mappings)
+    _refuse_doubtful_rows(file, file_format)
     widths = Widths.FORGIVE if ws.session.platform.forgiving_copy else Widths.REJECT
     with TemporaryDirectory(dir=ws.store.scratch) as drafts:
         dialect = replace(file_format.dialect, widths=widths)
@@ -66,6 +70,24 @@ def profile_file(ws: Workspace, file: LakeFile, file_format: FileFormat) -> File
             file, dialect, mappings, by_field_number=True, draft=draft, progress=ws.session.progress
         )
         return _of_text(ws, source, file_format, labels, mappings)
+
+
+def _refuse_doubtful_rows(file: LakeFile, file_format: FileFormat) -> None:
+    """The script would lose a row that is taken for a header, and load one of totals like any other."""
+    first_row = file_format.first_row
+    if file_format.has_header is None and first_row > 1:
+        [row] = islice(file_format.records(file), first_row - 2, first_row - 1)
+        raise LabError(
+            f"{named(file, row.place)} could be the names of the columns, or a row of data.",
+            hint=f"set Header to Yes if it has the names, or First row to {row.row} if it is data.",
+        )
+    data = (record.place for record in file_format.records(file) if record.row >= first_row)
+    if not file_format.keeps_totals and (found := extra_rows.find(data)):
+        raise LabError(
+            extra_rows.described(file, found),
+            hint="the wizard cannot leave such a row out. Delete it from the file, or use load_file with "
+            "skip_rows=. If it is data, tick Load totals.",
+        )
 
 
 class _TextSource(DelimitedSource):
@@ -97,12 +119,18 @@ def _of_text(
     order = settled or "mdy"
     if ws.session.options.date_order != order:  # COPY would otherwise follow SET DATEFORMAT
         settled = order
-    conventions = Conventions(date_orders=(order,))
+    conventions = Conventions(date_orders=(order,), today=ws.store.clock().date())
     profiles = profile(connection, source, mappings, database, conventions)
     notes = [found.note for found in profiles if found.note]
-    if beyond := _out_of_range(connection, source, mappings, profiles, order):
-        profiles = profile(connection, source, mappings, database, conventions, keep_text=beyond)
-        notes += [f"{name} is text, because no other type holds all of its values." for name in beyond]
+    reasons = {
+        found.column.name: f"the date {found.century_in_doubt} gives no century, and would be in the future"
+        for found in profiles
+        if found.century_in_doubt
+    }
+    beyond = _out_of_range(connection, source, mappings, profiles, order)
+    if reasons := reasons | dict.fromkeys(beyond, "no other type holds all of its values"):
+        profiles = profile(connection, source, mappings, database, conventions, keep_text=reasons)
+        notes += [f"{name} is text, because {reason}." for name, reason in reasons.items()]
     [(rows, malformed)] = connection.rows(f"SELECT count(*), count({source.fault}) FROM {source.relation}")
     if malformed:
         notes.append(f"{counted(malformed, 'row')} cannot be split into the fields, and will count as bad.")

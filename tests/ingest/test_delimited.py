@@ -54,7 +54,7 @@ def test_the_report_says_what_was_decided(load):
         "  day    DATE",
         "  price  DECIMAL(9,2)",
         'Windows-1252 is a guess. If "Müller" looks wrong, pass encoding=.',
-        'Skipped 1 row above the header, starting with "Umsatz".',
+        'Skipped line 1, above the header: "Umsatz".',
         "Read price with a decimal comma (1.234,5).",
         "Read day with the day first.",
     ]
@@ -110,7 +110,7 @@ def test_odd_and_repeated_names(load):
 def test_a_column_that_looks_like_something_else_gets_a_note(load):
     for content, note in [
         ("a,b\n\nx,1\ny,2\nz,n/a\n", 'b is text, because "n/a" on line 5 is not a number (1 of 3 values).'),
-        ("a,b\nx,$5\n", 'b is text, because "$5" on line 2'),
+        ("a,b\nx,5*\n", 'b is text, because "5*" on line 2'),
         ("a,b\nx,03/25/2024\ny,25/03/2024\n", '"25/03/2024" on line 3 is not a date'),
         ("a,OrderDate\nx,45356\n", "Excel's day numbers"),
     ]:
@@ -129,7 +129,7 @@ def test_bad_files_and_options_name_their_cause(refusal):
         (" ,\n\n", {}, "is empty"),
         (b"\x1f\x8b\x08", {}, "not a whole gzip file"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), {}, "is not text"),
-        (b"a\n\xff\n", {"encoding": "utf-8"}, "byte 3"),
+        (b"a\n\xff\n", {"encoding": "utf-8"}, "line 2: the byte 0xFF"),
         ("a\n", {"encoding": "klingon"}, "no text encoding"),
         ("a\n", {"header_row": 5}, "header_row=5"),
         ("a\n", {"header_row": True}, "header_row must be"),

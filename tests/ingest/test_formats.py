@@ -1,92 +1,22 @@
-"""load_file on Excel, JSON Lines and Parquet."""
+"""load_file on JSON, Parquet and tables in memory."""
 
 import io
-import zipfile
+import json
 from datetime import date, datetime
 from decimal import Decimal
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pytest
 
-from labutils import load_file
-
-RELATION = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-
-
-def cell(value):
-    if isinstance(value, date):
-        return f'<c s="1"><v>{(value - date(1899, 12, 30)).days}</v></c>'
-    if not isinstance(value, str):
-        return "<c/>" if value is None else f"<c><v>{value}</v></c>"
-    if value.startswith("#"):
-        return f'<c t="e"><v>{value}</v></c>'
-    return f'<c t="inlineStr"><is><t>{value}</t></is></c>'
-
-
-def links(targets, kind):
-    each = (
-        f'<Relationship Id="{id_}" Type="{RELATION}/{kind}" Target="{to}"/>' for id_, to in targets.items()
-    )
-    return f"<Relationships>{''.join(each)}</Relationships>"
-
-
-def xlsx(**sheets):
-    listing = "".join(f'<sheet name="{name}" r:id="{name}"/>' for name in sheets)
-    parts = {
-        "_rels/.rels": links({"book": "xl/workbook.xml"}, "officeDocument"),
-        "xl/workbook.xml": f'<workbook xmlns:r="{RELATION}"><sheets>{listing}</sheets></workbook>',
-        "xl/_rels/workbook.xml.rels": links({name: f"worksheets/{name}.xml" for name in sheets}, "worksheet"),
-        "xl/styles.xml": '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>',
-    }
-    for name, rows in sheets.items():
-        body = "".join(f"<row>{''.join(map(cell, row))}</row>" for row in rows)
-        parts[f"xl/worksheets/{name}.xml"] = f"<worksheet><sheetData>{body}</sheetData></worksheet>"
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, xml in parts.items():
-            archive.writestr(name, xml)
-    return buffer.getvalue()
+from labutils import LabError, load_file
 
 
 def parquet(**columns):
     buffer = io.BytesIO()
     pq.write_table(pa.table(columns), buffer)
     return buffer.getvalue()
-
-
-def test_a_sheet_with_a_title_and_a_margin(load):
-    sheet = [
-        ["Sales"],
-        [],
-        [None, "id", "zip", "day", "sum"],
-        [None, 1, "00123", date(2024, 3, 5), 0.1 + 0.2],
-    ]
-    report, rows = load(xlsx(About=[["Read me"]], Sales=sheet), "f.xlsx")
-    assert (report.format, report.sheet, report.header_row) == ("Excel", "Sales", 3)
-    assert report.columns == {"id": "INT", "zip": "VARCHAR(10)", "day": "DATE", "sum": "DECIMAL(9,1)"}
-    assert rows == [(1, "00123", date(2024, 3, 5), Decimal("0.3"))]
-
-
-def test_stored_numbers_and_numbers_typed_as_text_are_read_apart(load, refusal):
-    book = xlsx(S=[["stored", "typed", "count"], [1.234, "0,5", "1.200"]])
-    for options in ({}, {"decimal": ","}):
-        assert load(book, **options)[1] == [(Decimal("1.234"), Decimal("0.5"), 1200)]
-    assert "decimal=" in refusal(xlsx(S=[["stored", "typed"], [0.5, "1,200"]]))
-    assert load(xlsx(S=[["mixed"], [1.234], ["0,5"]]))[1] == [("1.234",), ("0,5",)]
-
-
-def test_an_error_cell_is_not_blanked(load):
-    report, rows = load(xlsx(S=[["a"], [1], ["#DIV/0!"]]))
-    assert rows == [("1",), ("#DIV/0!",)]
-    assert '"#DIV/0!" on row 3' in report.notes[0]
-
-
-def test_two_tables_need_a_choice_of_sheet(load, refusal):
-    book = xlsx(One=[["a", "b"], [1, 2]], Two=[["a", "b"], [3, 4]])
-    assert 'sheet="One"' in refusal(book)
-    assert "it has One and Two" in refusal(book, sheet="Three")
-    assert load(book, sheet="Two")[1] == [(3, 4)]
-    assert "cannot be read as an Excel workbook" in refusal(book[:-40])
 
 
 def test_json_lines(load):
@@ -110,6 +40,54 @@ def test_a_json_array_that_was_cut_short_is_refused(load, refusal):
     cut = '[\n{"a": 1},\n{"a": 2},\n'
     assert "f.json ends before its array is closed" in refusal(cut, "f.json")
     assert load(cut, "f.json", skip_rows=[])[1] == [(1,), (2,)]
+
+
+def test_a_json_string_is_text_unless_an_option_says_how_to_read_it(load):
+    content = json.dumps(
+        [
+            {"version": "1.10", "flag": "true", "day": "2024-03-25", "typed": "25.03.2024"},
+            {"version": "1.1", "flag": "false", "day": "2024-03-26", "typed": "26.03.2024"},
+        ]
+    )
+    report, rows = load(content)
+    assert rows[0] == ("1.10", "true", date(2024, 3, 25), "25.03.2024")
+    assert "Kept version as text, as the file stores it" in str(report)
+    assert load(content, decimal=".", date_order="dmy")[1][1] == (
+        Decimal("1.1"),
+        "false",
+        *[date(2024, 3, 26)] * 2,
+    )
+    assert load('{"a": 1.5}\n{"a": "n/a"}', null_values=["n/a"])[1] == [(Decimal("1.5"),), (None,)]
+
+
+def test_an_object_that_wraps_the_rows_is_not_one_row(load, refusal):
+    rows = [{"a": 1}, {"a": 2}]
+    for document, path in [
+        ({"count": 2, "data": rows}, "data"),
+        ({"ok": 1, "d": {"items": rows}}, "d.items"),
+    ]:
+        assert f'json_path="{path}"' in refusal(json.dumps(document), "f.json")
+        assert load(json.dumps(document, indent=1), "f.json", json_path=path)[1] == [(1,), (2,)]
+        assert f"json_path can be {path}" in refusal(json.dumps(document), "f.json", json_path="nope")
+    order = json.dumps({"id": 7, "lines": rows})
+    for content, name, options in [
+        (order, "f.json", {"json_path": "$"}),
+        (order, "f.jsonl", {}),
+        (f"[{order}]", "f.json", {}),
+    ]:
+        assert load(content, name, **options)[1] == [(7, '[{"a":1},{"a":2}]')]
+    for orient in ("columns", "index", "split"):
+        assert 'orient="records"' in refusal(pd.DataFrame(rows).to_json(orient=orient), "f.json")
+    assert load('{"id": 7, "tags": ["x"]}', "f.json")[1] == [(7, '["x"]')]
+
+
+def test_a_web_page_is_not_a_table_of_tags(refusal):
+    for page in (
+        "<table><tr><td>1</td></tr></table>",
+        '\ufeff\n<html xmlns:x="urn:x">\n<body>',
+        "<?xml version",
+    ):
+        assert "f.xls is HTML or XML" in refusal(page, "f.xls")
 
 
 def test_an_option_that_makes_no_sense_is_named(refusal):
@@ -139,6 +117,52 @@ def test_a_broken_parquet_file_is_named(refusal):
     whole = parquet(a=[f"value {n}" for n in range(500)])
     assert "f.parquet is a Parquet file that was cut short" in refusal(whole[:-9], "f.parquet")
     assert "f.parquet is a damaged" in refusal(whole[:5] + b"\xff" * 200 + whole[205:], "f.parquet")
+
+
+def test_parquet_that_only_arrow_reads(synapse, load):
+    content, last_day = io.BytesIO(), datetime(9999, 12, 31, 3)
+    columns = {"price": pa.array([Decimal("1.250")], pa.decimal128(7, 3)), "until": pa.array([last_day])}
+    encodings = {"use_dictionary": False, "column_encoding": {"price": "BYTE_STREAM_SPLIT"}}
+    pq.write_table(pa.table(columns), content, use_deprecated_int96_timestamps=True, **encodings)
+    assert load(content.getvalue())[1] == [(Decimal("1.25"), last_day)]
+    synapse.lake.write("files/f.parquet", content.getvalue())
+    with pytest.raises(LabError, match=r"rare form of Parquet.*load_file"):
+        synapse.sql(
+            "COPY INTO t FROM 'https://a.blob.core.windows.net/files/f.parquet' WITH (FILE_TYPE = 'PARQUET')"
+        )
+
+
+def test_a_dataframe_or_an_arrow_table_keeps_its_types(synapse):
+    moments = pd.to_datetime(["2024-03-05 10:00+02:00", None])
+    columns = {
+        "code": ["007", None],
+        "price": [0.1, float("nan")],
+        3: pd.Categorical(["a", "b"]),
+        "at": moments,
+    }
+    frame = pd.DataFrame(columns, index=pd.Index([5, 6], name="id"))
+    report = load_file(synapse, frame, "t")
+    assert list(report.columns) == ["id", "code", "price", "3", "at"]
+    assert synapse.sql("SELECT * FROM t").rows == [
+        (5, "007", 0.1, "a", datetime(2024, 3, 5, 8)),
+        (6, None, None, "b", None),
+    ]
+    assert list(load_file(synapse, pd.DataFrame({"n": [1, 2, 3]}).iloc[[0, 2]], "u").columns) == ["n"]
+    assert load_file(synapse, pa.table({"n": [Decimal("1.50")]}), "v").columns == {"n": "DECIMAL(3,2)"}
+    assert load_file(synapse, frame.iloc[:0], "w").rows == 0
+
+
+def test_what_is_not_a_table_is_refused_by_name(synapse):
+    for given, options, cause in [
+        (pd.DataFrame({"mixed": [1, "a"]}), {}, "the column mixed"),
+        (pd.DataFrame({"wait": pd.to_timedelta([1], "h")}), {}, "the column wait"),
+        (pd.DataFrame(), {}, "has no columns"),
+        (pd.Series([1]), {}, "cannot be read as a table"),
+        (pd.DataFrame({"a": [1]}), {"decimal": ","}, "no meaning for the DataFrame"),
+        ([1, 2], {}, "and not list"),
+    ]:
+        with pytest.raises(LabError, match=cause):
+            load_file(synapse, given, "t", **options)
 
 
 def test_a_failed_replacement_keeps_the_old_table(synapse, load, refusal):

@@ -1,5 +1,9 @@
 """Where load_file may make a table."""
 
+import errno
+import os
+from pathlib import Path
+
 import pytest
 
 from labutils import LabError, load_file
@@ -21,6 +25,21 @@ def test_a_table_is_replaced_only_when_asked(synapse, saved):
     assert synapse.sql("SELECT a FROM t").rows == [(1,)]
     load_file(synapse, saved("b\n2\n"), "dbo.T", replace=True)
     assert synapse.sql("SELECT b FROM t").rows == [(2,)]
+
+
+def test_a_full_disk_is_named_and_leaves_the_old_table(synapse, saved, monkeypatch):
+    load_file(synapse, saved("a\n1\n"), "t")
+    file, real_open = saved("a\n2\n".encode("utf-16")), Path.open
+
+    def full(path, mode="r", *others, **options):
+        if "w" in mode:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return real_open(path, mode, *others, **options)
+
+    monkeypatch.setattr(Path, "open", full)
+    with pytest.raises(LabError, match=os.strerror(errno.ENOSPC)):
+        load_file(synapse, file, "t", replace=True)
+    assert synapse.sql("SELECT a FROM t").rows == [(1,)]
 
 
 def test_places_where_no_table_can_go(synapse, saved):

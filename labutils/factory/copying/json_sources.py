@@ -1,17 +1,11 @@
 """A JSON file as the source of a Copy or a Lookup."""
 
-import json
-import re
-from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
-from labutils.errors import LabError
 from labutils.factory.copying.parts import Part, SourceColumn
 from labutils.loading.formats.dialect import Dialect
 from labutils.loading.formats.json_lines import JsonLinesSource
-from labutils.loading.formats.json_text import is_unclosed_array, json_field, next_object
-from labutils.loading.formats.text_files import text_chunks
+from labutils.loading.formats.json_text import json_field
 from labutils.storage import types
 from labutils.storage.connection import Connection
 from labutils.storage.lake import LakeFile
@@ -24,10 +18,7 @@ _JSON_TYPES = (
 
 
 def part(connection: Connection, file: LakeFile, dialect: Dialect, draft: Path) -> Part | None:
-    if lines := _as_lines(file, dialect):
-        file, dialect = replace(file, local=draft.with_suffix(".jsonl")), Dialect(quote="", gzip=False)
-        file.local.write_text(lines, encoding="utf-8", newline="")
-    source = JsonLinesSource(file, dialect, draft)
+    source = JsonLinesSource(file, dialect, draft, any_layout=True)
     if not connection.rows(f"FROM {source.relation} LIMIT 1"):
         return None
     members = f"{source.relation} AS s, json_each(s.document) AS e"
@@ -40,26 +31,3 @@ def part(connection: Connection, file: LakeFile, dialect: Dialect, draft: Path) 
 def _column(key: str, kinds: set[str]) -> SourceColumn:
     type_ = next((type_ for fit, type_ in _JSON_TYPES if kinds and kinds <= fit), types.nvarchar())
     return SourceColumn(key, json_field("document", [key]), type_, bool(kinds & {"OBJECT", "ARRAY"}))
-
-
-def _as_lines(file: LakeFile, dialect: Dialect) -> str | None:
-    """JSON Lines for a file that holds an array, or objects of several lines. None for any other."""
-    opening = next(text_chunks(file, dialect), "").lstrip()
-    if not opening or re.match(r"\{[^\r\n]*\}[ \t]*(\r|\n|$)", opening):
-        return None
-    text = "".join(text_chunks(file, dialect))
-    if is_unclosed_array(text):
-        raise LabError(
-            f"{file} ends before its array is closed.", hint="if it was cut short, upload it again."
-        )
-    try:
-        return "\n".join(_objects(text)) + "\n"
-    except (ValueError, RecursionError):
-        return None  # read line by line, it will show where the fault is
-
-
-def _objects(text: str) -> Iterator[str]:
-    decoder, end = json.JSONDecoder(), 0
-    while (start := next_object(text, end)) < len(text):
-        _, end = decoder.raw_decode(text, start)
-        yield re.sub(r"[\r\n]", " ", text[start:end])

@@ -1,14 +1,11 @@
-"""Taking values out of JSON text with all their digits, and finding the objects of a file."""
+"""Taking values out of JSON text with all their digits."""
 
-import re
 from collections.abc import Sequence
 
 from labutils.loading.source import Field
 from labutils.storage.sqltext import string
 from labutils.storage.types import nvarchar
 
-# Stepping over these between objects reads an array of objects as well as JSON Lines.
-_BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
 # A string, or a number with an exponent that a float holds; or else any other number.
 _SAFE_OR_NUMBER = r'("(?:[^"\\]|\\.)*"|-?[\d.]{1,15}[eE][-+]?\d\d?\b)|(-?\d[-+.\deE]*)'
 _MARK = "\ufdd0"  # one of the code points that Unicode keeps for a program's own use
@@ -25,17 +22,6 @@ def json_field(sql: str, steps: Sequence[str]) -> Field:
     may_be_respelled = f"json_type({sql}, {pointer}) IN ('DOUBLE', 'ARRAY', 'OBJECT')"
     plain = f"json_extract_string({sql}, {pointer})"
     return Field(f"CASE WHEN {may_be_respelled} THEN {exact} ELSE {plain} END", nvarchar())
-
-
-def next_object(text: str, at: int) -> int:
-    """Where the next object starts, or the text's length if none does."""
-    gap = _BETWEEN_OBJECTS.match(text, at)
-    return gap.end() if gap else at
-
-
-def is_unclosed_array(text: str) -> bool:
-    """A file that was cut short between two objects shows it in no other way."""
-    return text.lstrip().startswith("[") and not text.rstrip().endswith("]")
 
 
 def _with_marked_numbers(sql: str) -> str:

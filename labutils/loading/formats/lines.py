@@ -19,6 +19,8 @@ _CHUNK = 1 << 20
 # Chunks of up to this size keep every record under the 2,000,000 bytes that read_csv takes.
 _LARGEST_CHUNK = 1_900_000
 
+Edges = NDArray[np.int64]
+
 
 def chunks(file: LakeFile, dialect: Dialect, progress: Reporter) -> Iterator[bytes]:
     """The file after any byte-order mark, cut at line ends, and where possible not between quotes."""
@@ -39,7 +41,7 @@ def chunks(file: LakeFile, dialect: Dialect, progress: Reporter) -> Iterator[byt
             progress.report(stream.tell() / total if total else None)
 
 
-def bounds(chunk: bytes) -> NDArray[np.int64]:
+def bounds(chunk: bytes) -> Edges:
     """Where each line starts, and then where the last one ends."""
     return np.concatenate([[0], np.flatnonzero(_marked(chunk, b"\n")[:-1]) + 1, [len(chunk)]])
 

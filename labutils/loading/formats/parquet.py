@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from labutils.errors import LabError, counted, listed
+from labutils.errors import LabError, Unsupported, counted, listed
+from labutils.loading.formats import parquet_rewriting
 from labutils.loading.formats.json_text import json_field
 from labutils.loading.formats.signatures import PARQUET_MARK
 from labutils.loading.source import NO_FAULT, ColumnMapping, Field, Place, by_number
@@ -92,12 +93,14 @@ def _read_through(connection: Connection, file: LakeFile) -> None:
 
 
 def _damaged(file: LakeFile) -> LabError:
+    if parquet_rewriting.arrow_can_read(file.local):
+        return Unsupported(f"the rare form of Parquet that {file} has, except in load_file and data flows")
     return LabError(f"{file} is a damaged Parquet file.", hint="upload it again.")
 
 
-def read_call(path: Path) -> str:
+def read_call(*paths: Path) -> str:
     # Otherwise a folder such as year=2024 would add a column that the file does not have.
-    return f"read_parquet({file_path(path)}, hive_partitioning = false)"
+    return f"read_parquet([{', '.join(map(file_path, paths))}], hive_partitioning = false)"
 
 
 def _column(name: str, stored: str) -> ParquetColumn:

@@ -19,6 +19,7 @@ class Patched(NamedTuple):
     """Reads the text fields, and one more: NULL in a regular row, and otherwise its fault or ''."""
     passed_over: list[int]
     """The lines that gave no row."""
+    rows: int
 
 
 def patch(
@@ -29,9 +30,11 @@ def patch(
     read: Callable[[Record], Fields | None],
     draft: Path,
     progress: Reporter,
+    also_read: Callable[[bytes, lines.Edges, int], list[int]] | None = None,
 ) -> Patched | None:
     """`read` gives an odd record's fields and then its fault, or None to leave it out.
 
+    `also_read` names regular lines for it too, given a chunk, its lines' edges and its first line's number.
     The result is None if many lines are odd, or if one of them might not be a whole record.
     """
     if not (dialect.quote and plain.has_plain_form(file, dialect, line_end, width)):
@@ -46,8 +49,9 @@ def patch(
             odd = lines.unlike(pattern, chunk, edges)
             if odd is None or len(odd) > 1 + len(edges) // _LINES_FOR_EACH_ODD_ONE:
                 return None
+            odd += also_read(chunk, edges, first) if also_read else []
             done = 0
-            for at in sorted({*odd, 0} if first < dialect.first_row else odd):
+            for at in sorted({*odd, 0} if first < dialect.first_row else set(odd)):
                 if not (record := _alone(chunk[edges[at] : edges[at + 1]], first + at, dialect)):
                     return None
                 out.write(chunk[done : edges[at]].replace(end, longer_end))
@@ -62,7 +66,8 @@ def patch(
             out.write(chunk[done:].replace(end, longer_end))
             first += len(edges) - 1
     copy = replace(dialect, first_row=2, gzip=False)
-    return Patched(plain.call(draft, copy, line_end, width + 1, has_breaks=False), passed_over)
+    call = plain.call(draft, copy, line_end, width + 1, has_breaks=False)
+    return Patched(call, passed_over, rows=first - 1 - len(passed_over))
 
 
 def _alone(line: bytes, number: int, dialect: Dialect) -> Record | None:

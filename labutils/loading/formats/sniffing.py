@@ -41,7 +41,7 @@ class Sniffed:
     rival: str | None = None
     """An encoding that is nearly as likely, and reads the file differently."""
     sample: bytes = b""
-    """What the encoding was judged by."""
+    """What the encoding was judged by. Empty if it was given, or if the file is all ASCII."""
 
 
 def sniff(file: LakeFile, encoding: str | None = None, most_bytes: int | None = None) -> Sniffed:

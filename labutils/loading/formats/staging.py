@@ -10,13 +10,13 @@ import pyarrow.parquet as pq
 from labutils.loading.formats import parquet
 from labutils.storage.disk_names import for_engine
 
-_BATCH = 50_000
+_CELLS_IN_A_BATCH = 500_000
 
 
 def stage(rows: Iterator[Sequence[str | None]], names: Sequence[str], draft: Path) -> str:
     """Write text fields to `draft`, and return the call that reads them back in order."""
     schema = pa.schema([(name, pa.large_string()) for name in names])
     with pq.ParquetWriter(for_engine(draft), schema, compression="none", use_dictionary=False) as writer:
-        while batch := list(islice(rows, _BATCH)):
+        while batch := list(islice(rows, _CELLS_IN_A_BATCH // len(names))):
             writer.write_table(pa.table(list(zip(*batch, strict=True)), schema=schema))
     return parquet.read_call(draft)

@@ -1,7 +1,11 @@
 """The column type that fits a field's statistics, on a given database."""
 
+from collections.abc import Collection
+from dataclasses import replace
+
 from labutils.loading.profiling.column_stats import ColumnStats, Tally
 from labutils.loading.profiling.spellings import Kind
+from labutils.loading.profiling.units import PERCENT
 from labutils.storage import types
 from labutils.storage.entries import Database
 from labutils.storage.types import MAX, MAX_PRECISION, SqlType
@@ -23,10 +27,12 @@ def round_length(size: int) -> int:
     return next((length for length in _LENGTHS if size <= length), MAX)
 
 
-def value_type(kind: Kind, tally: Tally) -> SqlType | None:
+def value_type(kind: Kind, tally: Tally, signs: Collection[str]) -> SqlType | None:
     """None where no type holds all the digits."""
     if kind is Kind.FLAG:
         return types.BIT
+    if kind is Kind.NUMBER and PERCENT in signs:
+        return _number_type(replace(tally, whole_digits=tally.whole_digits - 2, decimals=tally.decimals + 2))
     if kind is Kind.NUMBER:
         return _number_type(tally)
     if not tally.has_clock:
@@ -45,8 +51,8 @@ def allowed(type_: SqlType, database: Database) -> SqlType:
 
 def _number_type(tally: Tally) -> SqlType | None:
     if tally.has_exponent:
-        return types.FLOAT
+        return types.FLOAT if tally.fits_float else None
     if not tally.decimals and tally.fits_bigint:
         return types.INT if tally.fits_int else types.BIGINT
-    digits = tally.whole_digits + tally.decimals
+    digits = max(tally.whole_digits, 0) + tally.decimals
     return next((types.decimal(p, tally.decimals) for p in _PRECISIONS if digits <= p), None)

@@ -1,12 +1,13 @@
 """Proposing a table's columns from all the values of a source."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 
-from labutils.errors import LabError, counted, quoted
-from labutils.loading.profiling import column_stats, fitting
+from labutils.errors import LabError, counted, listed, quoted
+from labutils.loading.profiling import column_stats, fitting, units
 from labutils.loading.profiling.column_stats import ColumnStats
-from labutils.loading.profiling.spellings import Kind, Spelling, matches, spellings
+from labutils.loading.profiling.spellings import Kind, Spelling, has_short_year, matches, spellings
 from labutils.loading.source import ColumnMapping, Field, Source
 from labutils.storage import types
 from labutils.storage.connection import Connection
@@ -21,12 +22,23 @@ class Conventions:
     """How the source may write its values. The defaults allow only what COPY INTO can read."""
 
     decimal_marks: tuple[str | None, ...] = (None,)
-    """With "." or "," come thousands marks and accountants' negatives. None is T-SQL's own spelling."""
+    """With "." or "," come thousands marks, currency and percent signs, and accountants' negatives.
+
+    None is T-SQL's own spelling.
+    """
     usual_mark: str | None = None
     """Settles a number such as 1.234 that has this mark, when nothing in the source does."""
     point_fields: frozenset[int] = frozenset()
     """Fields that are known to have a decimal point, whatever the others have."""
+    text_fields: frozenset[int] = frozenset()
+    """Fields that the source itself declares to be text."""
+    read_from_text: frozenset[Kind] = frozenset()
+    """What even those may be read as."""
     date_orders: tuple[str, ...] = ("mdy", "dmy", "ymd")
+    year_cutoff: int | None = None
+    """The last year that two digits can stand for. None is T-SQL's own."""
+    today: date | None = None
+    """If given, a two-digit year is in doubt where it would put a date after this one."""
 
 
 @dataclass(frozen=True)
@@ -35,12 +47,20 @@ class Profile:
     is_empty: bool = False
     spelling: Spelling | None = None
     """How its text is read. None for text that stays text, and for a field that is not text."""
+    is_usual: bool = False
+    """Whether its text is known to have the usual spelling of the column's type."""
     convention: str | None = None
     """The decimal mark or date order, if reading the column depends on it."""
     whole_digits: int = 0
     """The most that any of its numbers has before the decimal mark."""
     note: str | None = None
     """Why it is text, if it looks like something else."""
+    is_mixed: bool = False
+    """Whether it is text only because its values are written in several ways."""
+    stored_as_text: Kind | None = None
+    """What it would be, if the source did not declare it to be text."""
+    century_in_doubt: str | None = None
+    """A date whose two-digit year would put it in the future, and its place."""
 
 
 class AmbiguousError(LabError):
@@ -83,14 +103,15 @@ class _Profiler:
         self._source = source
         self._conventions = conventions or Conventions()
         tried = spellings(conventions.decimal_marks, conventions.date_orders) if conventions else []
-        texts = {
-            mapping.field: raw.sql for mapping in mappings if (raw := source.field(mapping)).type.is_text
-        }
+        texts = {m.field: raw.sql for m in mappings if (raw := source.field(m)).type.is_text}
         self._stats = column_stats.measure(connection, source, texts, tried)
+        wanted = {m.field for m in mappings if tried and m.column.name not in keep_text}
         self._inferred = {
-            mapping.field for mapping in mappings if tried and mapping.column.name not in keep_text
+            number
+            for number, stats in self._stats.items()
+            if number in wanted and stats.ip_addresses < stats.count
         }
-        self._fits = {number: self._fitting(number) for number in self._inferred & set(texts)}
+        self._fits = {number: self._fitting(number) for number in self._inferred}
 
     def profile(self, mapping: ColumnMapping, database: Database) -> Profile:
         def column(type_: SqlType) -> Column:
@@ -99,21 +120,21 @@ class _Profiler:
         raw = self._source.field(mapping)
         if not raw.type.is_text:
             return Profile(column(fitting.allowed(self._sized(raw), database)))
-        found = self._stats[mapping.field]
+        stats = self._stats[mapping.field]
         if fits := self._fits.get(mapping.field):
             spelling = self._choose(mapping, fits)
-            if type_ := fitting.value_type(spelling.kind, found.tallies[spelling]):
-                convention = spelling.convention if _depends_on_convention(found, spelling) else None
-                digits = found.tallies[spelling].whole_digits
-                return Profile(column(type_), spelling=spelling, convention=convention, whole_digits=digits)
-        note = self._why_text(mapping, found) if mapping.field in self._inferred and found.count else None
-        return Profile(column(fitting.text_type(found, database)), not found.count, note=note)
+            if type_ := fitting.value_type(spelling.kind, stats.tallies[spelling], stats.units):
+                return self._typed(mapping, column(type_), spelling)
+        text = Profile(column(fitting.text_type(stats, database)), is_empty=not stats.count)
+        return self._explained(mapping, text) if mapping.field in self._inferred and stats.tallies else text
 
     def _fitting(self, field: int) -> list[Spelling]:
-        """The spellings that read every value of a field."""
-        found = self._stats[field]
-        fits = [spelling for spelling, tally in found.tallies.items() if tally.count == found.count]
-        return [s for s in fits if s.convention != "," or field not in self._conventions.point_fields]
+        """The spellings that read every value of a field, and that the source leaves open."""
+        stats, conventions = self._stats[field], self._conventions
+        fits = [s for s in stats.fitting if s.convention != "," or field not in conventions.point_fields]
+        if field in conventions.text_fields:
+            fits = [spelling for spelling in fits if spelling.kind in conventions.read_from_text]
+        return [] if _has_several_units(stats) else fits
 
     def _sized(self, raw: Field) -> SqlType:
         if raw.type.family is not Family.BINARY:
@@ -127,7 +148,9 @@ class _Profiler:
         usual_mark, point_fields = self._conventions.usual_mark, self._conventions.point_fields
         if mapping.field in point_fields:
             return fits[0]
-        others = [s for n, s in self._fits.items() if s and s[0].kind is kind and n not in point_fields]
+        others = {
+            tuple(s) for n, s in self._fits.items() if s and s[0].kind is kind and n not in point_fields
+        }
         left = [spelling for spelling in fits if all(spelling in other for other in others)] or fits
         first = left[0]
         rival = next((s for s in left if tallies[s].fingerprint != tallies[first].fingerprint), None)
@@ -136,6 +159,7 @@ class _Profiler:
         if usual := [s for s in left if s.convention == usual_mark and not tallies[s].respelled]:
             return usual[0]
         x = self._source.field(mapping).sql
+        x = units.removed(x) if first.takes_units else x
         value = self._first(mapping, f"{first.read(x)} <> {rival.read(x)}")
         what = "number" if kind is Kind.NUMBER else "date"
         raise AmbiguousError(
@@ -145,25 +169,56 @@ class _Profiler:
             [spelling.convention for spelling in left if spelling.convention],
         )
 
-    def _why_text(self, mapping: ColumnMapping, found: ColumnStats) -> str | None:
-        name, x = mapping.column.name, self._source.field(mapping).sql
-        best = max(found.tallies, key=lambda spelling: found.tallies[spelling].count)
-        strays = found.count - found.tallies[best].count
-        if not strays and not self._fits[mapping.field]:
-            return f"{name} is text, because some of its numbers have a decimal comma and others a point."
-        if not strays:
-            return f"{name} is text, because its numbers have more than {types.MAX_PRECISION} digits."
-        if strays * 2 > found.count and found.near_misses * 2 <= found.count:
+    def _typed(self, mapping: ColumnMapping, column: Column, spelling: Spelling) -> Profile:
+        stats, cutoff, today = (
+            self._stats[mapping.field],
+            self._conventions.year_cutoff,
+            self._conventions.today,
+        )
+        doubt = None
+        if spelling.kind is Kind.MOMENT and today and not (cutoff or stats.is_usual):
+            x = self._source.field(mapping).sql
+            is_future = f"CAST({spelling.read(x)} AS DATE) > DATE '{today}'"
+            doubt = self._first(mapping, f"CASE WHEN {has_short_year(x)} THEN {is_future} END")
+        return Profile(
+            column,
+            spelling=replace(spelling, unit=max(stats.units, default=""), year_cutoff=cutoff),
+            is_usual=stats.is_usual,
+            convention=spelling.convention if _depends_on_convention(stats, spelling) else None,
+            whole_digits=stats.tallies[spelling].whole_digits,
+            century_in_doubt=doubt,
+        )
+
+    def _explained(self, mapping: ColumnMapping, text: Profile) -> Profile:
+        stats, because = self._stats[mapping.field], f"{mapping.column.name} is text, because"
+        if not stats.fitting:
+            stray = self._stray(mapping, stats)
+            return replace(text, note=stray and f"{because} {stray}", is_mixed=stats.readable == stats.count)
+        if _has_several_units(stats):
+            signs = listed(unit or "no sign" for unit in sorted(stats.units, reverse=True))
+            return replace(text, note=f"{because} its numbers are of several kinds: {signs}.")
+        if self._fits[mapping.field]:
+            return replace(text, note=f"{because} no number type holds all its digits.")
+        if mapping.field in self._conventions.text_fields - self._conventions.point_fields:
+            return replace(text, stored_as_text=stats.fitting[0].kind)
+        return replace(text, note=f"{because} some of its values are stored as numbers, and others as text.")
+
+    def _stray(self, mapping: ColumnMapping, stats: ColumnStats) -> str | None:
+        """The value that keeps a column from being what most of it looks like."""
+        x = self._source.field(mapping).sql
+        best = max(stats.tallies, key=lambda spelling: stats.tallies[spelling].count)
+        strays = stats.count - stats.tallies[best].count
+        if strays * 2 > stats.count and stats.near_misses * 2 <= stats.count:
             return None
+        read = best.read(units.removed(x) if best.takes_units and any(stats.units) else x)
         # Digits with a leading zero are a code, which needs no explaining.
-        stray = f"{best.read(x)} IS NULL AND NOT {matches(x, r'0[0-9]+')}"
-        if strays * 2 > found.count:
+        stray = f"{read} IS NULL AND NOT {matches(x, r'0[0-9]+')}"
+        if strays * 2 > stats.count:
             stray += f" AND NOT {matches(x, '[+]?[0-9 ()-]+')}"
         if not (first := self._first(mapping, stray)):
             return None
-        wanted = _NOUNS[best.kind] if strays < found.count else "a plain number or date"
-        extent = f"{strays:,} of {counted(found.count, 'value')}"
-        return f"{name} is text, because {first} is not {wanted} ({extent})."
+        wanted = _NOUNS[best.kind] if strays < stats.count else "a plain number or date"
+        return f"{first} is not {wanted} ({strays:,} of {counted(stats.count, 'value')})."
 
     def _first(self, mapping: ColumnMapping, condition: str) -> str | None:
         """The first value that meets `condition` and its place, in words."""
@@ -180,9 +235,14 @@ class _Profiler:
         return f"{quoted(value, 40)} on {place.unit} {place.number}"
 
 
-def _depends_on_convention(found: ColumnStats, chosen: Spelling) -> bool:
-    tally = found.tallies[chosen]
+def _has_several_units(stats: ColumnStats) -> bool:
+    """An amount with no sign is in the column's currency, but 7 beside 5% could be 7% or 700%."""
+    return len(set(stats.units) - {""}) > 1 or {"", units.PERCENT} <= set(stats.units)
+
+
+def _depends_on_convention(stats: ColumnStats, chosen: Spelling) -> bool:
+    tally = stats.tallies[chosen]
     if chosen.kind is Kind.NUMBER:
         return bool(tally.respelled)
-    rivals = (other for spelling, other in found.tallies.items() if spelling.kind is chosen.kind)
+    rivals = (other for spelling, other in stats.tallies.items() if spelling.kind is chosen.kind)
     return any(other.fingerprint != tally.fingerprint for other in rivals)

@@ -7,11 +7,13 @@ Each reading is NULL for a value that is not written its way. They are stricter 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import partial
 
+from labutils.loading.profiling import units
 from labutils.storage import types
 from labutils.storage.conversion.convert import attempt
 from labutils.storage.conversion.rules import Rules
-from labutils.storage.sqltext import string
+from labutils.storage.sqltext import once, string
 
 _MINUS = "\N{MINUS SIGN}"
 _THOUSANDS = "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'\N{RIGHT SINGLE QUOTATION MARK}"
@@ -41,14 +43,28 @@ class Spelling:
     kind: Kind
     convention: str | None = None
     """A number's decimal mark, or a date's order. A number with none is written as T-SQL writes it."""
+    unit: str = ""
+    """The currency or percent sign that a number may have."""
+    year_cutoff: int | None = None
+    """The last year that two digits can stand for, in place of T-SQL's 2049."""
 
     def read(self, x: str) -> str:
         """A number as the text that T-SQL converts, and any other kind as its value."""
+        if self.kind is Kind.NUMBER and self.unit:
+            number = once(units.removed(x), lambda bare: _number(bare, self.convention))
+            return units.hundredth(number) if self.unit == units.PERCENT else number
         if self.kind is Kind.NUMBER:
             return _number(x, self.convention)
         pattern, type_ = _READ_AS[self.kind]
         value = attempt(x, types.varchar(), type_, Rules(self.convention or "mdy", from_file=True))
+        if self.kind is Kind.MOMENT and self.year_cutoff:
+            moved = once(value, partial(_in_century_up_to, self.year_cutoff))
+            value = f"CASE WHEN {has_short_year(x)} THEN {moved} ELSE {value} END"
         return f"CASE WHEN {matches(x, pattern)} THEN {value} END"
+
+    @property
+    def takes_units(self) -> bool:
+        return self.kind is Kind.NUMBER and self.convention is not None
 
     @property
     def type(self) -> types.SqlType:
@@ -74,6 +90,16 @@ def spellings(decimal_marks: Iterable[str | None], date_orders: Iterable[str]) -
 
 def matches(x: str, pattern: str) -> str:
     return f"regexp_full_match({x}, {string(pattern)})"
+
+
+def has_short_year(x: str) -> str:
+    """Whether a date has a year of only two digits."""
+    return rf"NOT regexp_matches({x}, '^[^:]*\d{{4}}')"
+
+
+def _in_century_up_to(cutoff: int, moment: str) -> str:
+    year = f"{cutoff} - (({cutoff} - year({moment})) % 100 + 100) % 100"
+    return f"{moment} + to_years(CAST({year} - year({moment}) AS INTEGER))"
 
 
 def _number(x: str, mark: str | None) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from labutils.errors import LabError, did_you_mean, listed
 from labutils.ingest.target import NewTable
 from labutils.modelling import conventions, tsql_text
+from labutils.modelling.dataflow import fitted_tables
 from labutils.modelling.dataflow import steps as s
 from labutils.modelling.dataflow.bench import Bench, inside, source_relation
 from labutils.modelling.dataflow.relations import (
@@ -44,7 +45,7 @@ def to_table(bench: Bench, step: s.TableDestination, rows: Relation) -> Written:
         existing = names.find(ws.session, tsql_text.parsed(step.table))
         is_new = existing is None
         if isinstance(existing, Table) and existing.fitted_to_data:
-            rows = _with_no_digit_lost(bench, rows, existing)
+            rows = fitted_tables.with_no_value_changed(bench, rows, existing)
         if database.platform_name == "lakehouse":
             written = _to_lakehouse(bench, step, rows, is_new)
         else:
@@ -132,36 +133,10 @@ def _require_columns(rows: Relation, table: Table, written: str) -> None:
         raise LabError(f"{written} has no column called {listed(surplus, 'or')}.", 207, hint)
 
 
-def _may_round(ours: SqlType, theirs: SqlType) -> bool:
-    if ours.family is Family.DATETIME and theirs.family is Family.DATE:
-        return True
-    if ours.is_temporal and theirs.is_temporal:
-        return min(ours.scale, 6) > theirs.scale
-    return theirs.is_exact and (ours.family is Family.FLOAT or ours.scale > theirs.scale)
-
-
-def _with_no_digit_lost(bench: Bench, rows: Relation, table: Table) -> Relation:
-    """A table made to fit Monday's file must not quietly round Tuesday's."""
-    for ours in rows.columns:
-        theirs = conventions.find(table.columns, ours.name)
-        if theirs is None or not _may_round(ours.type, theirs.type):
-            continue
-        rows, value = bench.store(rows), name(ours.name)
-        rounded = f"{value} <> TRY_CAST({value} AS {theirs.type})"
-        [(example,)] = bench.ask(f"SELECT MIN({value}) FROM {rows.sql} WHERE {rounded}")
-        if example is not None:
-            message = (
-                f"{table}.{theirs.name} is {theirs.type}, to fit its first rows, and would round {example}."
-            )
-            hint = f"widen the column with ALTER TABLE or, if rounding is right, cast() it to {theirs.type}."
-            raise LabError(message, hint=hint)
-    return rows
-
-
 def _require_whole_keys(pairs: list[KeyPair]) -> None:
     """A key that is rounded as it is stored would not be found again, and so be added on every run."""
     for ours, theirs in pairs:
-        if _may_round(ours.type, theirs.type):
+        if fitted_tables.may_round(ours.type, theirs.type):
             message = f"the key {ours.name} is {ours.type}, which the table would round to {theirs.type}."
             raise LabError(message, hint="cast() it to the table's type first.")
 

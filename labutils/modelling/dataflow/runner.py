@@ -57,7 +57,7 @@ def preview(ws: Workspace, flow: s.Description, step: str | None, output: str | 
         message = "a lookup that infers members is previewed by undoing it, so no transaction may be open."
         raise LabError(message, hint="COMMIT or ROLLBACK first.")
     with at_home(ws, flow), suppress(_UndoError), tsql_text.atomic(ws):
-        work = _Work(ws, steps, stepwise=True)
+        work = _Work(ws, steps, stepwise=True, whole=flow.steps)
         work.compute()
         shown = work.streams[stream]
         listing = shown.listing() + [f"{name(ACTION)} AS [(action)]"] * (ACTION in shown.hidden)
@@ -124,11 +124,15 @@ def _same_table(one: str | None, other: str) -> bool:
 
 
 class _Work:
-    def __init__(self, ws: Workspace, steps: Sequence[s.Step], stepwise: bool) -> None:
+    def __init__(
+        self, ws: Workspace, steps: Sequence[s.Step], stepwise: bool, whole: Sequence[s.Step] = ()
+    ) -> None:
+        """`whole` is the flow, if `steps` are only a part of it."""
         self.bench = Bench(ws)
         self.stepwise = stepwise
         self.streams: dict[s.Stream, Relation] = {}
         self._steps = steps
+        self._whole = whole or steps
         self._readers = Counter(stream for step in steps for stream in step.inputs)
         """How many steps have yet to read each stream."""
 
@@ -210,7 +214,7 @@ class _Work:
 
     def _source(self, step: s.Source) -> Relation:
         if isinstance(step, s.FileSource):
-            return sources.files(self.bench, step)
+            return sources.files(self.bench, step, self._whole)
         if isinstance(step, s.QuerySource):
             return sources.query(self.bench, step.query, self.bench.database(step.database))
         assert isinstance(step, s.TableSource)

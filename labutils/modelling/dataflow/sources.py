@@ -1,15 +1,19 @@
 """Getting a source's rows to where the flow's T-SQL can read them."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
-from labutils.errors import LabError
+from labutils.errors import LabError, listed
 from labutils.ingest import reading
 from labutils.ingest.options import Options
+from labutils.ingest.plan import FilePlan, Request
 from labutils.loading.load import load
 from labutils.loading.source import ColumnMapping
 from labutils.modelling import conventions, tsql_text
-from labutils.modelling.dataflow import fragments, transforms
+from labutils.modelling.dataflow import fragments, lineage, transforms
 from labutils.modelling.dataflow import steps as s
 from labutils.modelling.dataflow.bench import Bench, as_table, inside, source_relation, stored
 from labutils.modelling.dataflow.relations import ORDER, Relation, Tally, select
@@ -19,7 +23,7 @@ from labutils.storage.conversion.rules import Rules
 from labutils.storage.entries import AnyTable, Column, Database, Table, View
 from labutils.storage.lake import LakeFile
 from labutils.storage.tables import Appender
-from labutils.tsql import permissions
+from labutils.tsql import names, permissions
 from labutils.tsql.binding import ctes, ordering, queries
 from labutils.tsql.running.selects import column_for
 
@@ -68,15 +72,20 @@ def query(bench: Bench, text: str, database: Database) -> Relation:
     return stored(into, rows, hidden=tuple(column.name for column in order))
 
 
-def files(bench: Bench, step: s.FileSource) -> Relation:
+def files(bench: Bench, step: s.FileSource, flow: Sequence[s.Step]) -> Relation:
+    """`flow` has every step, since what becomes of a column decides how it is read."""
     permissions.require_owner(bench.ws.session, "read the lake without a credential")
     found = bench.ws.store.lake.matching(fragments.lake_path(step.path))
-    read = [_file(bench, step, file) for file in found]
+    with (
+        reading.scratch_files(bench.ws.store) as drafts,
+        reading.planned(_request(bench, step, flow, drafts), found) as plans,
+    ):
+        read = [_loaded(bench, step, plan) for plan in plans]
     if len(read) == 1:
         return read[0].rows
     known = [column for part in read for column in part.rows.columns if column.name not in part.untyped]
     parts = [_typed_like(bench, part, known) for part in read]
-    together = s.Union(name=step.name, inputs=tuple(s.Stream(str(file)) for file in found))
+    together = s.Union(name=step.name, inputs=tuple(s.Stream(str(plan.files[0])) for plan in plans))
     try:
         sql = transforms.union(together, *parts)
     except LabError as error:
@@ -85,19 +94,40 @@ def files(bench: Bench, step: s.FileSource) -> Relation:
     return bench.define(sql, parts, Tally(sum(part.tally.rows or 0 for part in parts)))
 
 
-def _file(bench: Bench, step: s.FileSource, file: LakeFile) -> _FileRows:
-    store, database = bench.ws.store, bench.ws.session.database
-    options = Options(**step.model_dump(exclude={"kind", "name", "inputs", "path", "types"}))
-    texts = [column for column, type_ in step.types if fragments.sql_type(type_).is_text]
-    with reading.planned(
-        store, database, file.local, str(file), options, known_text=texts, trims_text=False
-    ) as plan:
-        mappings = _declared(step, plan.mappings, database, file)
-        into = bench.temporary_table([mapping.column for mapping in mappings])
-        rules = Rules(step.date_order or "mdy", from_file=True)
-        loaded = load(store, Appender(store, into, 1), [plan.source], mappings, rules)
+def _request(bench: Bench, step: s.FileSource, flow: Sequence[s.Step], drafts: Iterator[Path]) -> Request:
+    tables = {end.name: _existing_columns(bench, end) for end in flow if isinstance(end, s.TableDestination)}
+    texts = lineage.text_columns(flow, step, tables)
+    declared = {column.lower(): fragments.sql_type(type_) for column, type_ in step.types}
+    return Request(
+        bench.ws.store,
+        bench.ws.session.database,
+        step.path,
+        Options(**step.model_dump(exclude={"kind", "name", "inputs", "path", "types"})),
+        drafts,
+        known_text=(texts.untouched - declared.keys())
+        | {c for c, type_ in declared.items() if type_.is_text},
+        bound_for_text=texts.also_values - declared.keys(),
+        likely_names=lineage.names_in_use(flow, tables),
+        trims_text=False,
+    )
+
+
+def _existing_columns(bench: Bench, end: s.TableDestination) -> Sequence[Column]:
+    # A destination that cannot be reached says so itself, and does not stop a preview.
+    with suppress(LabError), inside(bench.ws, bench.database_of(end.table)):
+        if isinstance(found := names.find(bench.ws.session, tsql_text.parsed(end.table)), Table):
+            return found.columns
+    return ()
+
+
+def _loaded(bench: Bench, step: s.FileSource, plan: FilePlan) -> _FileRows:
+    store = bench.ws.store
+    mappings = _declared(step, plan.mappings, bench.ws.session.database, plan.source.file)
+    into = bench.temporary_table([mapping.column for mapping in mappings])
+    rules = Rules(step.date_order or "mdy", from_file=True)
+    loaded = load(store, Appender(store, into, 1), [plan.source], mappings, rules)
     bench.notes += [f"{step.name}: {note}" for note in (*plan.notes, *loaded.notes)]
-    bench.remark(f"[{into.name}] is filled from {file}.")
+    bench.remark(f"[{into.name}] is filled from {listed(map(str, plan.files))}.")
     return _FileRows(stored(into, loaded.rows), plan.empty_columns)
 
 

@@ -19,7 +19,8 @@ from labutils.wizard.preview import Preview
 from labutils.workspace import Workspace
 
 _SKIPPED_SHOWN = 3
-_MENUS = {
+_MENUS: dict[str, tuple[str, dict[str, object]]] = {
+    "has_header": ("Header", {"Yes": True, "No": False, "Not sure": ""}),
     "separator": ("Separator", {"Comma": ",", "Semicolon": ";", "Tab": "\t", "Pipe": "|", "Space": " "}),
     "line_end": ("Line end", {"CRLF": "\r\n", "LF": "\n", "CR": "\r", "Any": ""}),
     "quote": ("Quote", {"Double": '"', "Single": "'"}),
@@ -83,8 +84,8 @@ class FormatForm(Part):
         self._shown = FileFormat()
         self.controls = {
             "first_row": labelled(widgets.BoundedIntText, "First row", "140px", min=1, max=1_000_000),
-            "has_header": labelled(widgets.Checkbox, "Header above it", indent=False),
             **{name: labelled(widgets.Dropdown, text, options=menu) for name, (text, menu) in _MENUS.items()},
+            "keeps_totals": labelled(widgets.Checkbox, "Load totals", indent=False),
         }
         self.view = row(*map(self._watch, self.controls.values()))
 

@@ -40,6 +40,9 @@ class FileSource(Source):
     text_columns: tuple[str, ...] = ()
     skip_rows: tuple[int, ...] | None = None
     pad_short_rows: bool = False
+    keep_rows: tuple[int, ...] = ()
+    year_cutoff: int | None = None
+    json_path: str | None = None
 
 
 class Destination(Step):
