@@ -62,15 +62,18 @@ class Engine:
         self._tasks: dict[str, list[Task[Output]]] = defaultdict(list)
 
     def scope(self, family: Family) -> Scope:
+        family.secrets.account = self._store.catalog.account
         return Scope(Surroundings(self._store).readers(), family.secrets).having(trigger=family.trigger)
 
     def start(
         self, pipeline: str, given: dict[str, Any], family: Family, parent: Run | None = None
     ) -> tuple[Run, Task[Output]]:
         plan, now = self.checker.plan(pipeline), self.timeline.now
+        scope = self.scope(family)
         values = parameters.bind(plan.pipeline.parameters, given, plan.name, family.secrets)
         run = self._new_run(pipeline, family, parent)
         run.parameters, run.variables = values, parameters.first_values(plan.pipeline.variables)
+        family.secrets.notice([run.variables, self.connections.library.global_parameters])
         system = {
             "parameters": values,
             "globalParameters": self.connections.library.global_parameters,
@@ -85,7 +88,7 @@ class Engine:
             "TriggeredByPipelineName": parent and parent.pipeline,
             "TriggeredByPipelineRunId": parent and parent.id,
         }
-        frame = Frame(plan, run, family, self.scope(family).having(pipeline=system)).readable()
+        frame = Frame(plan, run, family, scope.having(pipeline=system)).readable()
         self._unfinished[id(run)] = frame
         ahead = [task for task in self._tasks[plan.name] if not task.done]
         task = self.timeline.start(self._pipeline(frame, ahead))
@@ -220,6 +223,7 @@ class Engine:
             if isinstance(error, Unsupported):
                 frame.family.halted = frame.family.halted or record.error
         record.status, record.end = "Failed" if record.error else "Succeeded", self.timeline.now
+        frame.family.secrets.notice(output)  # before a later expression can make something else of it
         record.output = {"SecureOutput": MASK} if policy.secure_output else output
         if policy.secure_output:
             frame.family.secrets.keep([output.get(key) for key in _ROWS_OF_OUTPUT])
@@ -235,6 +239,7 @@ class Engine:
 
 def _resolved_settings(step: Step, scope: Scope) -> dict[str, Any]:
     resolved = {}
+    scope.secrets.notice(step.settings)
     for key, value in step.settings.items():
         with step.where.at("typeProperties", key).blamed():
             resolved[key] = (

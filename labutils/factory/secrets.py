@@ -1,9 +1,12 @@
 """Keeping secrets out of what a run records."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from labutils.factory.expressions.values import as_text, texts_in
+from labutils.storage import issued
+from labutils.storage.entries import StorageAccount
 
 MASK = "**********"
 
@@ -18,6 +21,14 @@ _WRITTEN_OUT = re.compile(
     r"|(?<![\w+/])([A-Za-z0-9+/]{86}==)",
     re.IGNORECASE,
 )
+_ASSIGNED = re.compile(
+    r"(?<![\w@])(@\w+)(?:\s+(?:AS\s+)?\[?\w+\]?(?:\s*\(\s*\w+\s*\))?)?\s*=\s*N?'((?:[^']|'')+)", re.IGNORECASE
+)
+_SECRET_NAME = re.compile(r"pass(word|wd|phrase)|pwd|secret|^@pw$", re.IGNORECASE)
+# Dynamic SQL that is being put together: PASSWORD = ''' + @variable, or the same with CONCAT or QUOTENAME.
+_PASTED_IN = re.compile(r"\b(?:SECRET|PASSWORD)\s*=\s*N?'+\s*[+,]\s*(?:\w+\(\s*)?(@\w+)", re.IGNORECASE)
+_CODE_AFTER_QUOTE = re.compile(r"'*\s*[+,]\s*(?:\w+\(\s*)?@")
+_DEEPEST_QUOTING = 4
 # A value as an error shows it, which is followed by three dots if it was cut short.
 _QUOTED = re.compile(r'"([^"\n]+?)(\.\.\.)?"')
 
@@ -26,12 +37,15 @@ class Secrets:
     def __init__(self) -> None:
         self._known: set[str] = set()
         self._pattern: re.Pattern[str] | None = None
+        self.account: StorageAccount | None = None
+        """The one whose keys and signatures are known wherever they stand."""
 
     def keep(self, value: Any) -> Any:
         """Note that the text in `value` is secret, and give it back."""
         for text in filter(str.strip, texts_in(value)):
             # It may be shown inside a T-SQL literal or JSON, or cut short in an error.
-            forms = {text, text.replace("'", "''"), as_text([text])[2:-2], text[:100]}
+            in_sql = (text.replace("'", "'" * 2**depth) for depth in range(_DEEPEST_QUOTING))
+            forms = {*in_sql, as_text([text])[2:-2], text[:100]}
             if not forms <= self._known:
                 self._known |= forms
                 self._pattern = None
@@ -40,8 +54,10 @@ class Secrets:
     def notice(self, value: Any) -> None:
         """Keep the passwords, keys and signatures that are written out in `value`."""
         for text in texts_in(value):
-            for match in _WRITTEN_OUT.finditer(text):
-                self.keep(match[match.lastindex or 0].replace("''", "'"))
+            for found in issued.find(text, self.account):
+                self.keep([text[found.start : found.end], found.secret])
+            for level in _levels(text):
+                self.keep([secret.replace("''", "'") for secret in _written_out(level)])
 
     def keep_quoted(self, message: str, secure_input: Any) -> None:
         """Keep the parts of a secure input that an error quotes."""
@@ -66,7 +82,7 @@ class Secrets:
 
     def _masked(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: self._masked(member) for key, member in value.items()}
+            return {self._masked(key): self._masked(member) for key, member in value.items()}
         if isinstance(value, list):
             return list(map(self._masked, value))
         return self._finder().sub(MASK, value) if isinstance(value, str) else value
@@ -85,3 +101,22 @@ class Secrets:
                 )
             )
         return self._pattern
+
+
+def _levels(text: str) -> Iterator[str]:
+    """The text, and then as each level of dynamic SQL inside it would read it."""
+    for _ in range(_DEEPEST_QUOTING):
+        yield text
+        if "''" not in text:
+            return
+        text = text.replace("''", "'")
+
+
+def _written_out(text: str) -> Iterator[str]:
+    values = (match[match.lastindex or 0] for match in _WRITTEN_OUT.finditer(text))
+    yield from (value for value in values if not _CODE_AFTER_QUOTE.match(value))
+    if "@" in text:
+        pasted = {name.lower() for name in _PASTED_IN.findall(text)}
+        for name, value in _ASSIGNED.findall(text):
+            if _SECRET_NAME.search(name) or name.lower() in pasted:
+                yield value

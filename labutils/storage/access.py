@@ -14,6 +14,7 @@ from urllib.parse import parse_qsl, urlencode
 from labutils.errors import LabError, listed
 from labutils.storage import roles
 from labutils.storage.entries import RoleAssignment, StorageAccount, same_name
+from labutils.storage.issued import FINGERPRINT_LENGTH, fingerprint
 from labutils.storage.platforms import ACCOUNT_KEY, SAS
 from labutils.storage.store import Store
 
@@ -22,7 +23,6 @@ TO_READ = "rl"
 TO_WRITE = "rcwl"
 TO_WRITE_REJECTS = "rcwdl"
 
-_ACCOUNT = "lake"
 _SEALED = "sealed:"
 _OPEN_TERMS = ("sv", "sr", "sp", "se")
 _IN_COPY = f"use CREDENTIAL = (IDENTITY = '{SAS}', SECRET = '<token>'), with a token from the lake."
@@ -37,16 +37,18 @@ class Credential:
 
 def account(store: Store) -> StorageAccount:
     """The lake's settings, made on first use."""
-    found = store.catalog.get(StorageAccount, _ACCOUNT)
+    found = store.catalog.account
     if found is None:
-        found = StorageAccount(id=store.catalog.new_id(), name=_ACCOUNT, signer=store.ids().hex)
+        found = StorageAccount(id=store.catalog.new_id(), name="lake", signer=store.ids().hex)
         store.catalog.put_apart(found)
     return found
 
 
 def adopt(store: Store, other: StorageAccount) -> None:
     """Honour the key and the signatures that another workspace issued."""
-    store.catalog.put_apart(replace(account(store), signer=other.signer, key_digest=other.key_digest))
+    own = account(store)
+    issued = tuple(dict.fromkeys((*own.issued, *other.issued)))
+    store.catalog.put_apart(replace(own, signer=other.signer, key_digest=other.key_digest, issued=issued))
 
 
 def make_private(store: Store, container: str) -> None:
@@ -62,13 +64,13 @@ def assign_role(store: Store, assignment: RoleAssignment) -> None:
 
 def role_permissions(store: Store, identity: str, container: str) -> set[str]:
     """The letters of `PERMISSIONS` that an identity's roles give it on a container."""
-    settings = store.catalog.get(StorageAccount, _ACCOUNT)
+    settings = store.catalog.account
     return roles.permissions(settings.roles if settings else (), identity, container)
 
 
 def issue_key(store: Store) -> str:
     key = b64encode(hashlib.sha512(store.ids().bytes).digest()).decode()
-    store.catalog.put_apart(replace(account(store), key_digest=_digest(key)))
+    store.catalog.put_apart(replace(_noting(account(store), key), key_digest=fingerprint(key)))
     return key
 
 
@@ -84,7 +86,9 @@ def issue_sas(store: Store, container: str, permissions: str, expiry: datetime) 
         "sp": "".join(letter for letter in PERMISSIONS if letter in permissions),
         "se": expiry.strftime(_TIME_FORMAT),
     }
-    return urlencode({**terms, "sig": _sign(account(store), container, terms)}, safe=":")
+    signature = _sign(account(store), container, terms)
+    store.catalog.put_apart(_noting(account(store), signature))
+    return urlencode({**terms, "sig": signature}, safe=":")
 
 
 def seal(secret: str) -> str:
@@ -97,8 +101,8 @@ def seal(secret: str) -> str:
     terms = dict(parse_qsl(secret.strip().removeprefix("?")))
     if set(terms) == {*_OPEN_TERMS, "sig"}:
         signature = terms.pop("sig")
-        return _SEALED + urlencode({**terms, "digest": _digest(signature)})
-    return _SEALED + urlencode({"digest": _digest(secret)})
+        return _SEALED + urlencode({**terms, "digest": fingerprint(signature)})
+    return _SEALED + urlencode({"digest": fingerprint(secret)})
 
 
 def authorize(
@@ -115,7 +119,7 @@ def authorize(
     `mend` says how the statement at hand takes a credential. A `sql_user` is one whom the database knows and
     Azure does not, so the roles of whoever signed in are not theirs.
     """
-    settings = store.catalog.get(StorageAccount, _ACCOUNT)
+    settings = store.catalog.account
     if settings is None or container not in settings.private_containers:
         return
     if credential is None or credential.identity not in (SAS, ACCOUNT_KEY):
@@ -137,7 +141,7 @@ def authorize(
     terms = dict(parse_qsl(seal(credential.secret or "").removeprefix(_SEALED)))
     if credential.identity == SAS:
         _check_sas(settings, container, terms, needed, store.clock())
-    elif terms != {"digest": settings.key_digest}:
+    elif set(terms) != {"digest"} or not _is_same(terms["digest"], settings.key_digest):
         hint = f"only the newest key works, and a signature needs IDENTITY = '{SAS}'."
         raise _denied(container, "the secret is not the account's key", hint)
 
@@ -145,7 +149,7 @@ def authorize(
 def _check_sas(
     settings: StorageAccount, container: str, terms: dict[str, str], needed: str, now: datetime
 ) -> None:
-    if terms.pop("digest", None) != _digest(_sign(settings, container, terms)):
+    if not _is_same(terms.pop("digest", None), fingerprint(_sign(settings, container, terms))):
         hint = "paste the whole token, unchanged. It works only for the container that it was issued for."
         raise _denied(container, "the shared access signature is not valid for it", hint)
     expiry = datetime.strptime(terms["se"], _TIME_FORMAT)
@@ -162,8 +166,13 @@ def _sign(settings: StorageAccount, container: str, terms: dict[str, str]) -> st
     return b64encode(hmac.digest(settings.signer.encode(), signed.encode(), "sha256")).decode()
 
 
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.strip().encode()).hexdigest()
+def _noting(settings: StorageAccount, secret: str) -> StorageAccount:
+    return replace(settings, issued=tuple(dict.fromkeys((*settings.issued, fingerprint(secret)))))
+
+
+def _is_same(digest: str | None, other: str | None) -> bool:
+    """labutils 0.1 kept a longer digest, which starts with the fingerprint."""
+    return bool(digest and other and digest[:FINGERPRINT_LENGTH] == other[:FINGERPRINT_LENGTH])
 
 
 def _denied(container: str, cause: str, hint: str) -> LabError:

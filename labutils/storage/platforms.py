@@ -60,6 +60,7 @@ class Feature(Enum):
     CROSS_DATABASE = "queries across databases", "USE the other database, or copy its data into this one"
     RENAME_OBJECT = "RENAME OBJECT", "write EXEC sp_rename 'schema.old', 'new'"
     RENAME_TABLE_BY_PROCEDURE = "sp_rename for tables", "write RENAME OBJECT schema.old TO new"
+    HELPTEXT = "sp_helptext", "write SELECT OBJECT_DEFINITION(OBJECT_ID('schema.name'))"
     RECURSION = "recursive common table expressions", "use a WHILE loop, or join a table of numbers"
     WORKLOADS = "workload groups or classifiers", "leave the statement out"
     OFFSET_FETCH = "OFFSET ... FETCH", "use TOP, or filter on ROW_NUMBER()"
@@ -182,7 +183,7 @@ _NOT_IN_FABRIC = {
 _NOT_IN_SYNAPSE = {
     *(_F.FOREIGN_KEYS, _F.CROSS_DATABASE, _F.IDENTITY_FUNCTIONS, _F.RENAME_TABLE_BY_PROCEDURE),
     *(_F.OFFSET_FETCH, _F.LIKE_ESCAPE, _F.CHOOSE, _F.TRANSLATE, _F.NEW_COLLATION),
-    *(_F.OPENROWSET, _F.OPENROWSET_JSONL, _F.BULK_INSERT),
+    *(_F.OPENROWSET, _F.OPENROWSET_JSONL, _F.BULK_INSERT, _F.HELPTEXT),
     *(_F.MERGE_VALUES, _F.MERGE_INSERT_ANYWHERE, *_FABRIC_ONLY, *_SQL_SERVER_ONLY),
 }
 _TYPES_NOT_IN_FABRIC = {

@@ -7,7 +7,18 @@ from labutils.tsql.session import Session
 BULK = "ADMINISTER DATABASE BULK OPERATIONS"
 ANY_DATA_SOURCE = "ALTER ANY EXTERNAL DATA SOURCE"
 ANY_FILE_FORMAT = "ALTER ANY EXTERNAL FILE FORMAT"
-ON_OBJECTS = ("SELECT", "INSERT", "UPDATE", "DELETE", "EXECUTE", "ALTER", "CONTROL", "REFERENCES")
+VIEW_DEFINITION = "VIEW DEFINITION"
+ON_OBJECTS = (
+    "SELECT",
+    "INSERT",
+    "UPDATE",
+    "DELETE",
+    "EXECUTE",
+    "ALTER",
+    "CONTROL",
+    "REFERENCES",
+    VIEW_DEFINITION,
+)
 _CREATING = ("CREATE TABLE", "CREATE VIEW", "CREATE PROCEDURE", "CREATE SCHEMA", "CREATE ROLE")
 _ALTERING = ("ALTER ANY SCHEMA", "ALTER ANY USER", "ALTER ANY ROLE", ANY_DATA_SOURCE, ANY_FILE_FORMAT)
 ON_DATABASES = (*ON_OBJECTS, *_CREATING, *_ALTERING, BULK)
@@ -50,6 +61,14 @@ def allows(session: Session, permission: str, target: InSchema | Schema | None =
         return True  # ownership chaining: dbo owns both the procedure and what it touches
     verdicts = _verdicts(session, permission, target)
     return bool(verdicts) and not any(verdict.denied for verdict in verdicts)
+
+
+def shows_definition(session: Session, entry: InSchema) -> bool:
+    """Whether the user can read the text of a view or procedure, or of a table's constraints."""
+    if allows(session, VIEW_DEFINITION, entry):
+        return True
+    is_denied = any(verdict.denied for verdict in _verdicts(session, VIEW_DEFINITION, entry))
+    return allows(session, "ALTER", entry) and not is_denied
 
 
 def _refusal(session: Session, permission: str, target: InSchema | Schema | None) -> LabError:

@@ -122,3 +122,48 @@ def test_a_table_that_python_replaces_keeps_its_grants_and_denies(synapse, tmp_p
     assert synapse.sql("EXECUTE AS USER = 'let_in' SELECT * FROM dbo.Pay REVERT").rows == [(7,)]
     with pytest.raises(LabError, match="DENY beats"):
         synapse.sql("EXECUTE AS USER = 'kept_out' SELECT * FROM dbo.Pay")
+
+
+TEXTS = """
+    SELECT definition FROM sys.sql_modules UNION ALL SELECT definition FROM sys.all_sql_modules
+    UNION ALL SELECT OBJECT_DEFINITION(object_id) FROM sys.objects WHERE type <> 'U'
+    UNION ALL SELECT VIEW_DEFINITION FROM INFORMATION_SCHEMA.VIEWS
+    UNION ALL SELECT ROUTINE_DEFINITION FROM INFORMATION_SCHEMA.ROUTINES
+    UNION ALL SELECT definition FROM sys.check_constraints
+    UNION ALL SELECT definition FROM sys.default_constraints
+    UNION ALL SELECT CHECK_CLAUSE FROM INFORMATION_SCHEMA.CHECK_CONSTRAINTS
+    UNION ALL SELECT COLUMN_DEFAULT FROM INFORMATION_SCHEMA.COLUMNS WHERE TABLE_NAME = 't'"""
+# The grants, and whose texts they show: the procedure's, the view's and the table's.
+SEEING = {
+    "": "",
+    "GRANT SELECT, EXECUTE TO u": "",
+    "GRANT VIEW DEFINITION ON p TO u": "p",
+    "GRANT ALTER ON v TO u GRANT CONTROL ON t TO u": "vt",
+    "GRANT VIEW DEFINITION ON SCHEMA::dbo TO public": "pvt",
+    "GRANT VIEW DEFINITION TO u DENY ALTER TO u DENY VIEW DEFINITION ON p TO u": "vt",
+    "ALTER ROLE db_owner ADD MEMBER u DENY VIEW DEFINITION ON v TO u": "pt",
+    "ALTER ROLE db_ddladmin ADD MEMBER u": "pvt",
+}
+
+
+def test_the_text_of_an_object_needs_view_definition(sqlserver, subtests):
+    sqlserver.sql("""
+        CREATE USER u WITHOUT LOGIN CREATE TABLE t (a CHAR(6) DEFAULT 'in t' CHECK (a <> 'in t too'))
+        GO
+        CREATE VIEW v AS SELECT 'in v' AS a
+        GO
+        CREATE PROC p AS\nPRINT 'in p'""")
+    for grants, seen in SEEING.items():
+        with subtests.test(grants):
+            texts = sqlserver.sql(f"BEGIN TRAN {grants}; EXECUTE AS USER = 'u' {TEXTS}").rows
+            shown = {name: sum(f"in {name}" in (text or "") for (text,) in texts) for name in "pvt"}
+            assert shown == {"p": 4 * ("p" in seen), "v": 4 * ("v" in seen), "t": 6 * ("t" in seen)}
+            if "p" in seen:
+                assert sqlserver.sql("EXEC sp_helptext 'dbo.p'").rows == [
+                    ("CREATE PROC p AS\n",),
+                    ("PRINT 'in p'",),
+                ]
+            else:
+                with pytest.raises(LabError, match="GRANT VIEW DEFINITION"):
+                    sqlserver.sql("EXEC sp_helptext 'dbo.p'")
+        sqlserver.sql("REVERT IF @@TRANCOUNT > 0 ROLLBACK")

@@ -60,5 +60,7 @@ class StorageAccount(Entry):
     signer: str
     """Signs shared access signatures, which are not themselves kept."""
     key_digest: str | None = None
+    issued: tuple[str, ...] = ()
+    """The fingerprint of every key and signature, by which they are kept out of what is stored."""
     private_containers: tuple[str, ...] = ()
     roles: tuple[RoleAssignment, ...] = ()

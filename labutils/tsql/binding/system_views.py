@@ -29,7 +29,7 @@ def bind(name: ObjectName, scope: Scope, home: View | None) -> Query | None:
         raise Unsupported(f"the system view {name}", did_you_mean(f"{schema}.{name.name}", VIEWS))
     temporary = same_name(name.database or "", TEMPDB)
     database = scope.context.database if temporary else names.database_of(scope.session, name, home)
-    rows = view.rows(Subject(scope.session.store, database, TEMPDB if temporary else database.name))
+    rows = view.rows(Subject(scope.session, database, TEMPDB if temporary else database.name))
     if view.needs and not permissions.allows(scope.session, view.needs):
         rows = []
     # One JSON literal is far quicker for DuckDB to plan than a VALUES list of the same rows.

@@ -42,7 +42,7 @@ def tables(subject: Subject) -> Rows:
 
 @view("INFORMATION_SCHEMA.VIEWS", f"{_TABLE} VIEW_DEFINITION:text")
 def views(subject: Subject) -> Rows:
-    return [(*entry.key, entry.definition) for entry in subject.all(View)]
+    return [(*entry.key, subject.definition(entry, entry.definition)) for entry in subject.all(View)]
 
 
 @view(
@@ -58,7 +58,7 @@ def columns(subject: Subject) -> Rows:
                 *entry.key,
                 column.name,
                 n,
-                default and f"({default})",
+                subject.definition(entry, default, "({})"),
                 nullable,
                 *_type_cells(column.type),
             )
@@ -71,7 +71,8 @@ def columns(subject: Subject) -> Rows:
 )
 def routines(subject: Subject) -> Rows:
     for p in subject.all(Procedure):
-        yield (*p.key, *p.key, "PROCEDURE", p.definition, p.created, p.modified or p.created)
+        text = subject.definition(p, p.definition)
+        yield (*p.key, *p.key, "PROCEDURE", text, p.created, p.modified or p.created)
 
 
 @view(
@@ -90,7 +91,10 @@ def table_constraints(subject: Subject) -> Rows:
 
 @view("INFORMATION_SCHEMA.CHECK_CONSTRAINTS", f"{_CONSTRAINT} CHECK_CLAUSE:text")
 def check_constraints(subject: Subject) -> Rows:
-    return [(*table.key[:2], c.name, f"({c.definition})") for table, c in subject.constraints("CHECK")]
+    return [
+        (*table.key[:2], c.name, subject.definition(table, c.definition, "({})"))
+        for table, c in subject.constraints("CHECK")
+    ]
 
 
 @view("INFORMATION_SCHEMA.KEY_COLUMN_USAGE", f"{_CONSTRAINT} {_TABLE} COLUMN_NAME ORDINAL_POSITION:int")

@@ -21,7 +21,8 @@ from labutils.storage.entries import (
 )
 from labutils.storage.store import Store
 from labutils.storage.types import MAX, Family, SqlType
-from labutils.tsql.permissions import FIXED_ROLES
+from labutils.tsql.permissions import FIXED_ROLES, shows_definition
+from labutils.tsql.session import Session
 from labutils.tsql.syntax.parser import parse_module
 from labutils.tsql.syntax.statements import DefineProcedure, Parameter
 
@@ -45,10 +46,14 @@ _CONSTRAINT_CODES = {"PRIMARY KEY": "PK", "UNIQUE": "UQ", "FOREIGN KEY": "F", "C
 class Subject:
     """The database that a view describes."""
 
-    store: Store
+    session: Session
     database: Database
     name: str
     """Differs from the database's own only for tempdb, which borrows its settings."""
+
+    @property
+    def store(self) -> Store:
+        return self.session.store
 
     @property
     def catalog(self) -> Catalog:
@@ -56,6 +61,10 @@ class Subject:
 
     def all(self, kind: type[E]) -> list[E]:
         return self.catalog.all(kind, self.name)
+
+    def definition(self, entry: InSchema, text: str | None, form: str = "{}") -> str | None:
+        """The text of `entry` or of a part of it, or NULL for a user who may not see that."""
+        return form.format(text) if text and shows_definition(self.session, entry) else None
 
     def constraints(self, *kinds: str) -> list[tuple[Table, Constraint]]:
         return [(table, c) for table in self.all(Table) for c in table.constraints if c.kind in kinds]
@@ -107,12 +116,14 @@ def type_code(entry: InSchema) -> str:
 
 def objects(subject: Subject) -> Iterator[Item]:
     for entry in subject.all(InSchema):
-        text = entry.definition if isinstance(entry, View | Procedure) else None
+        text = subject.definition(entry, entry.definition) if isinstance(entry, View | Procedure) else None
         dates = (entry.created, entry.modified or entry.created)
         yield Item(entry.id, entry.name, entry.schema, type_code(entry).ljust(2), 0, *dates, text)
         for c in entry.constraints if isinstance(entry, Table) else ():
             code = _CONSTRAINT_CODES[c.kind].ljust(2)
-            yield Item(c.id, c.name, entry.schema, code, entry.id, *dates, c.definition)
+            yield Item(
+                c.id, c.name, entry.schema, code, entry.id, *dates, subject.definition(entry, c.definition)
+            )
 
 
 def relations(subject: Subject) -> list[AnyTable | View]:

@@ -155,7 +155,7 @@ def foreign_key_columns(subject: Subject) -> Rows:
 def default_constraints(subject: Subject) -> Rows:
     rows = object_rows(subject, "D")
     return [
-        (*rows[c.id], column_id(t, c.columns[0]), f"({c.definition})")
+        (*rows[c.id], column_id(t, c.columns[0]), subject.definition(t, c.definition, "({})"))
         for t, c in subject.constraints("DEFAULT")
     ]
 
@@ -163,4 +163,7 @@ def default_constraints(subject: Subject) -> Rows:
 @view("sys.check_constraints", f"{OBJECT} definition:text")
 def check_constraints(subject: Subject) -> Rows:
     rows = object_rows(subject, "C")
-    return [(*rows[check.id], f"({check.definition})") for _, check in subject.constraints("CHECK")]
+    return [
+        (*rows[check.id], subject.definition(t, check.definition, "({})"))
+        for t, check in subject.constraints("CHECK")
+    ]

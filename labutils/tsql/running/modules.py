@@ -29,15 +29,18 @@ def define_view(session: Session, statement: s.DefineView) -> None:
     if any(table.name.startswith("#") for tree in trees for table in tree.find_all(exp.Table)):
         raise LabError("a view cannot read a #temp table.", 4508)
     query = ctes.with_names(scope.subquery(statement.select.query), statement.columns, str(place))
-    session.store.catalog.put(
-        replace(draft, columns=tuple(selects.column_for(c, scope) for c in query.columns))
-    )
+    _store(session, replace(draft, columns=tuple(selects.column_for(c, scope) for c in query.columns)))
 
 
 def define_procedure(session: Session, statement: s.DefineProcedure) -> None:
-    session.store.catalog.put(
-        Procedure(**vars(_place_for(session, statement, Procedure)), definition=statement.text)
-    )
+    _store(session, Procedure(**vars(_place_for(session, statement, Procedure)), definition=statement.text))
+
+
+def _store(session: Session, module: View | Procedure) -> None:
+    catalog = session.store.catalog
+    catalog.put(module)
+    if catalog.get(type(module), *module.key) != module:
+        session.emit(f"A key or signature in {module} was replaced by a stand-in, which works as a SECRET.")
 
 
 def _place_for(session: Session, statement: s.Module, kind: type[InSchema]) -> InSchema:

@@ -23,7 +23,7 @@ from labutils.tsql.syntax import statements as s
 from labutils.tsql.syntax.cursor import ObjectName
 
 _RESOURCE_CLASS = re.compile(r"(small|medium|large|xlarge)rc|staticrc[1-8]0", re.IGNORECASE)
-_MEANINGLESS = ("CONNECT", "VIEW DEFINITION", "VIEW DATABASE STATE", "SHOWPLAN")
+_MEANINGLESS = ("CONNECT", "VIEW DATABASE STATE", "SHOWPLAN")
 
 
 def create_login(session: Session, statement: s.CreateLogin) -> None:

@@ -1,15 +1,20 @@
 """The few system procedures that loading scripts use. sp_executesql is in `procedures`."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+import pyarrow as pa
+
 from labutils.errors import LabError, Unsupported
+from labutils.storage import types
 from labutils.storage.databases import LONGEST_NAME
-from labutils.storage.entries import Table, same_name
+from labutils.storage.entries import Procedure, Table, View, same_name
 from labutils.storage.platforms import Feature
-from labutils.tsql import names
+from labutils.tsql import names, permissions
+from labutils.tsql.result import ResultSet
 from labutils.tsql.running import alter_table, objects, security, statistics
 from labutils.tsql.session import Session
 from labutils.tsql.syntax import statements as s
@@ -102,11 +107,29 @@ def _statistics(session: Session) -> None:
     session.emit("sp_updatestats has no effect here: DuckDB plans queries without your statistics.")
 
 
+def _help_text(session: Session, written: str) -> None:
+    """A row for each line, and for each 255 characters of a long one."""
+    session.platform.require(Feature.HELPTEXT)
+    name = parse_name(written)
+    entry = names.find(session, name) if name and _is_here(session, name) else None
+    if entry is None:
+        raise LabError(f"{session.database_name} has no view or procedure called {written}.", 15009)
+    if not isinstance(entry, View | Procedure):
+        raise LabError(f"{entry} is {entry.a_noun()}, which has no text.", 15197)
+    if not permissions.shows_definition(session, entry):
+        hint = f"REVERT to the owner, who can GRANT VIEW DEFINITION ON {entry} TO {session.user}."
+        raise LabError(f"{session.user} may not see the text of {entry}.", 15197, hint)
+    lines = re.findall(r"[^\n]{0,254}\n|[^\n]{1,255}", entry.definition)
+    rows = pa.table({"Text": lines[: session.max_rows]}, pa.schema({"Text": pa.string()}))
+    session.emit(ResultSet(["Text"], [types.nvarchar(255)], len(lines), "", rows))
+
+
 _ROLE_AND_MEMBER = "@rolename SYSNAME, @membername SYSNAME"
 SYSTEM_PROCEDURES = {
     "sp_rename": SystemProcedure(
         "@objname NVARCHAR(1035), @newname NVARCHAR(200), @objtype VARCHAR(13) = NULL", _rename
     ),
+    "sp_helptext": SystemProcedure("@objname NVARCHAR(776)", _help_text),
     "sp_addrolemember": SystemProcedure(_ROLE_AND_MEMBER, partial(_membership, joins=True)),
     "sp_droprolemember": SystemProcedure(_ROLE_AND_MEMBER, partial(_membership, joins=False)),
     "sp_updatestats": SystemProcedure("", _statistics),

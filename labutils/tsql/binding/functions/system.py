@@ -70,7 +70,7 @@ def _object(call: Call) -> InSchema | None:
 
 def _subject(call: Call) -> metadata.Subject:
     database = call.scope.context.database
-    return metadata.Subject(call.scope.session.store, database, database.name)
+    return metadata.Subject(call.scope.session, database, database.name)
 
 
 @function("OBJECT_ID", 1, 2)
@@ -91,7 +91,7 @@ def _objects_named(call: Call) -> Iterator[tuple[int, str]]:
     if name := _name(call):
         session = call.scope.session
         database, schemas = names.database_of(session, name), names.schemas_searched(session, name)
-        for item in metadata.objects(metadata.Subject(session.store, database, database.name)):
+        for item in metadata.objects(metadata.Subject(session, database, database.name)):
             in_reach = any(same_name(item.schema, schema) for schema in schemas)
             if item.parent_id and in_reach and same_name(item.name, name.name):
                 yield item.id, item.type.strip()
