@@ -3,14 +3,16 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from labutils.course import differences, trials
+from labutils.course import faults, trials
+from labutils.course.attempts import Answer, Attempt
 from labutils.course.datasets import SECOND_SEED, SHOWN_SEED
 from labutils.course.differences import Difference, Rows
-from labutils.course.exercises import BLANK, Exercise, WrongAnswer
-from labutils.course.trials import Answer, Outcome
+from labutils.course.exercises import BLANK, Exercise
+from labutils.course.starting_states import Copy
+from labutils.course.trials import Turn
 from labutils.errors import LabError
+from labutils.storage import access
 from labutils.storage.entries import StorageAccount
-from labutils.tsql.result import Output
 from labutils.tsql.syntax.lexer import tokenize
 from labutils.usql import parser as usql
 from labutils.workspace import Workspace
@@ -30,10 +32,15 @@ class Verdict:
     status: Status
     summary: str
     error: LabError | None = None
+    """The answer's error, if that is what is wrong."""
     tables: list[Rows] = field(default_factory=list)
     feedback: str | None = None
-    outputs: list[Output] = field(default_factory=list)
-    """What the answer itself showed."""
+    attempt: Attempt = field(default_factory=Attempt)
+    """The run that went wrong or, if none did, the first."""
+    copy: Copy | None = None
+    """The workspace that it ran in, as the checker left it."""
+    when: str = ""
+    """The turn at which it was left, as in "after a second run"."""
 
 
 def check(exercise: Exercise, answer: Answer, lab: Workspace | None = None) -> Verdict:
@@ -45,12 +52,11 @@ def check(exercise: Exercise, answer: Answer, lab: Workspace | None = None) -> V
             exercise, Status.NOT_ATTEMPTED, f"Replace each {BLANK} with your answer, and run the cell again."
         )
     issued = next(iter(lab.store.catalog.all(StorageAccount)), None) if lab else None
-    shown = trials.run(exercise, answer, SHOWN_SEED, issued)
-    return (
-        _failure(exercise, shown, SHOWN_SEED, shown.outputs)
-        or _failure(exercise, trials.run(exercise, answer, SECOND_SEED, issued), SECOND_SEED, shown.outputs)
-        or Verdict(exercise, Status.PASSED, exercise.explanation, outputs=shown.outputs)
-    )
+    shown = _judge(exercise, answer, SHOWN_SEED, issued)
+    if shown.status is Status.NOT_YET:
+        return shown
+    second = _judge(exercise, answer, SECOND_SEED, issued)
+    return second if second.status is Status.NOT_YET else shown
 
 
 def require_language(exercise: Exercise, language: str) -> None:
@@ -78,44 +84,55 @@ def _has_blanks(answer: Answer, language: str) -> bool:
     return not words or any(BLANK in word for word in words)
 
 
-def _failure(exercise: Exercise, outcome: Outcome, seed: int, outputs: list[Output]) -> Verdict | None:
-    when, feedback, error = outcome.error_when, None, outcome.error
-    difference = Difference("your answer stopped with an error.") if error else None
-    for found, expected in zip(outcome.readings, _expected(exercise, seed).readings, strict=False):
-        if differs := differences.between(found, expected):
-            # A later run's error is left unsaid, since this comes first and may be its cause.
-            when, difference, feedback, error = found.when, differs, found.probe.feedback, None
-            break
-    if difference is None:
-        return None
-    typical = (
-        wrong.feedback
-        for wrong in exercise.wrong_answers
-        if (error or not wrong.error) and _same_mistake(exercise, wrong, outcome, seed)
-    )
-    feedback = next(typical, feedback)
+def _judge(exercise: Exercise, answer: Answer, seed: int, issued: StorageAccount | None) -> Verdict:
+    """`issued` is the lab's own storage account, whose key and signatures then work in the copy too."""
+    expected, copy, taken = _expected(exercise, seed), Copy(exercise, seed), list[Turn]()
+    with copy.open() as ws:
+        if issued:
+            with ws.store.atomic():
+                access.adopt(ws.store, issued)
+        for turn, model in zip(trials.turns(ws, exercise, answer), expected, strict=True):
+            taken.append(turn)
+            if fault := faults.first_fault(turn, model):
+                break
+    when = _uncapitalised(turn.plan.when)
+    if fault is None:
+        first = taken[0].attempt
+        return Verdict(exercise, Status.PASSED, exercise.explanation, attempt=first, copy=copy, when=when)
+    summary = f"{turn.plan.when}, {fault.summary}" if when else _sentence(fault.summary)
     if seed == SECOND_SEED:
-        when = f"{_SECOND_SET} There{f', {when[0].lower()}{when[1:]}' if when else ''}"
-    summary = f"{when}, {difference.summary}" if when else _sentence(difference.summary)
-    return Verdict(exercise, Status.NOT_YET, summary, error, difference.tables, feedback, outputs)
+        summary = f"{_SECOND_SET} There, {f'{when}, ' if when else ''}{fault.summary}"
+        when = f"with the second set of data, {when}".removesuffix(", ")
+    feedback = _typical_feedback(exercise, fault, taken, seed) or fault.feedback
+    return Verdict(
+        exercise, Status.NOT_YET, summary, fault.error, fault.tables, feedback, turn.attempt, copy, when
+    )
 
 
-def _expected(exercise: Exercise, seed: int) -> Outcome:
-    expected = trials.run_stored(exercise, exercise.solution, seed)
-    errors = [expected.error, *(r.error for r in expected.readings if not r.probe.fails_with)]
-    if broken := next(filter(None, errors), None):
-        raise LabError(f"the exercise {exercise.name} is broken, since its own solution fails: {broken}")
+def _expected(exercise: Exercise, seed: int) -> list[Turn]:
+    expected = trials.stored_turns(exercise, exercise.solution, seed)
+    for turn in expected:
+        if fault := faults.first_fault(turn, turn):
+            reason = fault.error or fault.summary
+            raise LabError(f"the exercise {exercise.name} is broken, since its own solution fails: {reason}")
     return expected
 
 
-def _same_mistake(exercise: Exercise, wrong: WrongAnswer, outcome: Outcome, seed: int) -> bool:
-    if wrong.error:
-        return outcome.error is not None and wrong.error in str(outcome.error)
-    typical = trials.run_stored(exercise, wrong.answer, seed)
-    errors = [other.error.message if other.error else None for other in (outcome, typical)]
-    if errors[0] != errors[1] or len(outcome.readings) != len(typical.readings):
-        return False
-    return all(map(differences.alike, outcome.readings, typical.readings))
+def _typical_feedback(exercise: Exercise, fault: Difference, taken: list[Turn], seed: int) -> str | None:
+    """That of a typical wrong answer which has the same error, or else does the same in every turn so far."""
+    for wrong in exercise.wrong_answers:
+        if wrong.error and fault.error and wrong.error in str(fault.error):
+            return wrong.feedback
+    expected = _expected(exercise, seed)
+    for wrong in (wrong for wrong in exercise.wrong_answers if not wrong.error):
+        typical = trials.stored_turns(exercise, wrong.answer, seed, len(taken))
+        if len(typical) == len(taken) and all(map(faults.alike, taken, typical, expected)):
+            return wrong.feedback
+    return None
+
+
+def _uncapitalised(text: str) -> str:
+    return text[:1].lower() + text[1:]
 
 
 def _sentence(text: str) -> str:

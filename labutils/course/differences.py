@@ -1,21 +1,21 @@
 """How one reading differs from the expected one, in words and rows."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
-from labutils.course.exercises import ANY_ERROR
 from labutils.course.trials import Reading
-from labutils.errors import counted, listed
+from labutils.errors import LabError, counted, listed
+from labutils.storage.types import SqlType
 from labutils.tsql.result import Row
 
 
 @dataclass(frozen=True)
 class Rows:
     caption: str
-    source: Reading
-    """Gives their columns and types."""
+    columns: list[str]
     rows: list[Row]
+    types: list[SqlType] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -23,31 +23,43 @@ class Difference:
     summary: str
     """Starts with the thing that was probed, so that it can follow "After the second run, "."""
     tables: list[Rows] = field(default_factory=list)
+    error: LabError | None = None
+    """The answer's own, if that is what is wrong."""
+    feedback: str | None = None
 
 
 def between(found: Reading, expected: Reading) -> Difference | None:
-    about, must_fail = expected.probe.about, expected.probe.fails_with
-    if must_fail == ANY_ERROR:
-        return None if found.error else Difference(f"{about} should end in an error, but it does not.")
-    if must_fail and (found.error is None or found.error.number != must_fail):
-        instead = f"it fails for another reason: {found.error.message}" if found.error else "it is allowed."
-        return Difference(f"{about} should be refused, but {instead}")
-    if must_fail:
-        return None
+    probe = expected.probe
+    if probe.fails_with:
+        if found.error is None:
+            return Difference(f"{probe.about} should be refused, but it is allowed.", feedback=probe.feedback)
+        if found.error.number == probe.fails_with:
+            return None
+        return Difference(
+            f"{probe.about} is refused for another reason than it should be: {found.error.message}"
+        )
+    # A probe's feedback speaks of the rows that it found, so it is left out where there are none to see.
     if found.error:
-        return Difference(f"{about} could not be checked: {found.error.message}")
+        return Difference(f"{probe.about} could not be checked: {found.error.message}")
     if len(found.columns) != len(expected.columns):
         has = f"has {counted(len(found.columns), 'column')}" if found.columns else "is missing"
-        return Difference(
-            f"{about} {has}. It should have {len(expected.columns)}: {listed(expected.columns)}."
-        )
-    return _in_rows(found, expected)
+        summary = f"{probe.about} {has}. It should have {len(expected.columns)}: {listed(expected.columns)}."
+        return Difference(summary)
+    difference = _in_rows(found, expected)
+    return difference and replace(difference, feedback=probe.feedback)
 
 
 def alike(one: Reading, other: Reading) -> bool:
     if one.error or other.error:
         return bool(one.error and other.error and one.error.message == other.error.message)
-    return len(one.columns) == len(other.columns) and _in_rows(one, other) is None
+    if len(one.columns) != len(other.columns) or len(one.rows) != len(other.rows):
+        return False
+    mine, theirs = (list(map(_comparable, reading.rows)) for reading in (one, other))
+    return mine == theirs if one.probe.ordered else Counter(mine) == Counter(theirs)
+
+
+def _rows(caption: str, source: Reading, rows: list[Row]) -> Rows:
+    return Rows(caption, source.columns, rows, source.types)
 
 
 def _in_rows(found: Reading, expected: Reading) -> Difference | None:
@@ -63,25 +75,25 @@ def _in_rows(found: Reading, expected: Reading) -> Difference | None:
             f"{about} has the right columns in the wrong order. Expected: {listed(expected.columns)}."
         )
     if missing and extra:
-        tables = [Rows("Expected", expected, missing), Rows("Found instead", found, extra)]
+        tables = [_rows("Expected", expected, missing), _rows("Found instead", found, extra)]
         if len(found.rows) == len(expected.rows) == 1:
             return Difference(f"{about} is not what it should be.", tables)
         lacks = f"lacks {counted(len(missing), 'row')}"
         return Difference(f"{about} {lacks}, and has {len(extra):,} that it should not.", tables)
     if missing:
         return Difference(
-            f"{about} lacks {counted(len(missing), 'row')}.", [Rows("Missing", expected, missing)]
+            f"{about} lacks {counted(len(missing), 'row')}.", [_rows("Missing", expected, missing)]
         )
     if extra:
         return Difference(
-            f"{about} has {counted(len(extra), 'row')} too many.", [Rows("Surplus", found, extra)]
+            f"{about} has {counted(len(extra), 'row')} too many.", [_rows("Extra", found, extra)]
         )
     pairs = enumerate(zip(found.rows, expected.rows, strict=True), 1) if expected.probe.ordered else ()
     for number, (have, want) in pairs:
         if _comparable(have) != _comparable(want):
             tables = [
-                Rows(f"Expected as row {number}", expected, [want]),
-                Rows("Found instead", found, [have]),
+                _rows(f"Expected as row {number}", expected, [want]),
+                _rows("Found instead", found, [have]),
             ]
             return Difference(f"{about} has the right rows in the wrong order.", tables)
     return None

@@ -11,7 +11,6 @@ from labutils.errors import LabError, did_you_mean
 
 BLANK = "____"
 """What a starter has where the learner must write."""
-ANY_ERROR = -1
 
 
 class _Part(BaseModel):
@@ -40,7 +39,7 @@ class Rerun(_Part):
     before: str = ""
     """Python that changes the sources first, with the workspace as `ws`."""
     fails: bool = False
-    """Whether this run must end in an error. The probes then see what it left."""
+    """Whether this run must end in an error, for the solution's reason. The probes then see what it left."""
 
 
 class WrongAnswer(_Part):

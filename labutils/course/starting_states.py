@@ -1,10 +1,12 @@
 """The workspace that an exercise starts from: built once, kept as an archive, and unpacked for each run."""
 
+import shutil
+import weakref
 from collections.abc import Callable
 from functools import cache
 from io import BytesIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from labutils.course import disk_cache
@@ -12,16 +14,26 @@ from labutils.course.exercises import Exercise
 from labutils.course.labs import lab_named, open_repeatable
 from labutils.workspace import Workspace
 
+_PREFIX = "labutils-check-"
 
-def open_copy(exercise: Exercise, seed: int, folder: Path) -> Workspace:
-    """A new workspace in `folder`, which must be empty."""
-    return _unpacked(_exercise_state(exercise.lab, exercise.setup, exercise.before, seed), folder)
+
+class Copy:
+    """A starting state in a temporary folder, which goes with this object or when the program ends."""
+
+    def __init__(self, exercise: Exercise, seed: int) -> None:
+        self.folder = Path(mkdtemp(prefix=_PREFIX))
+        self.remove = weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+        _unpack(_exercise_state(exercise.lab, exercise.setup, exercise.before, seed), self.folder)
+
+    def open(self) -> Workspace:
+        return open_repeatable(self.folder)
 
 
 @cache
 def _exercise_state(lab: str, setup: str, before: str, seed: int) -> bytes:
     def build(folder: Path) -> None:
-        with _unpacked(_lab_state(lab, seed), folder) as ws:
+        _unpack(_lab_state(lab, seed), folder)
+        with open_repeatable(folder) as ws:
             ws.sql(setup)
             exec(before, {"ws": ws})
 
@@ -40,7 +52,7 @@ def _lab_state(lab: str, seed: int) -> bytes:
 
 def _packed(build: Callable[[Path], None]) -> bytes:
     packed = BytesIO()
-    with TemporaryDirectory(prefix="labutils-check-") as folder:
+    with TemporaryDirectory(prefix=_PREFIX) as folder:
         build(Path(folder))
         with ZipFile(packed, "w", ZIP_DEFLATED, compresslevel=1) as archive:
             for path in Path(folder).rglob("*"):
@@ -48,7 +60,6 @@ def _packed(build: Callable[[Path], None]) -> bytes:
     return packed.getvalue()
 
 
-def _unpacked(state: bytes, folder: Path) -> Workspace:
+def _unpack(state: bytes, folder: Path) -> None:
     with ZipFile(BytesIO(state)) as archive:
         archive.extractall(folder)
-    return open_repeatable(folder)

@@ -15,6 +15,7 @@ from labutils.storage import disk, interrupts
 from labutils.storage.catalog import Catalog
 from labutils.storage.connection import Connection
 from labutils.storage.entries import TEMPDB, Entry, Table
+from labutils.storage.incidents import Incident
 from labutils.storage.journal import Journal
 from labutils.storage.lake import Lake
 
@@ -39,6 +40,7 @@ class Store:
         self.scratch = folder / SCRATCH
         """For files in the making. It is inside the workspace, so a rename from it is atomic."""
         self.in_transaction = False
+        self.on_incident: Callable[[Incident], None] = lambda _incident: None
         self._mark: _Mark | None = None
         self._on_commit: dict[Callable[[], None], None] = {}
         with ExitStack() as undo, disk.reporting_full():

@@ -10,22 +10,25 @@ from IPython.core.magic_arguments import argument, magic_arguments
 from IPython.display import display
 
 from labutils.course import checker
+from labutils.course.attempts import Answer
 from labutils.course.exercises import exercise_named
-from labutils.course.trials import Answer
 from labutils.errors import LabError
 from labutils.tsql.result import Output, Result
 from labutils.ui import answers, verdicts
+from labutils.ui.checked import checked_in
 from labutils.ui.markup import box, paragraph, verbatim
 from labutils.ui.tables import result_table
 from labutils.workspace import Workspace
 
 ROWS_SHOWN = 20
+_ROWS_ABOVE_A_VERDICT = 5
+"""Few, so that the verdict is in view with them."""
 
 
 def script_options(magic: Any) -> Any:
     """Give a cell magic the options that `run_cell` reads."""
     for decorate in (
-        argument("--rows", type=int, default=ROWS_SHOWN, help="how many rows of each result to show"),
+        argument("--rows", type=int, help="how many rows of each result to show"),
         argument("--df", metavar="NAME", help="put the last result, whole, in a DataFrame of this name"),
     ):
         magic = decorate(magic)
@@ -67,23 +70,46 @@ class ScriptMagics(Magics):
             raise LabError(f"{options.df} cannot be the name of a Python variable.")
         if bool(options.exercise) + bool(options.df) + (options.fails is not None) > 1:
             raise LabError("--exercise, --df and --fails cannot be used together.")
-        options.rows = max(options.rows, 0)
+        usual_rows = _ROWS_ABOVE_A_VERDICT if options.exercise else ROWS_SHOWN
+        options.rows = usual_rows if options.rows is None else max(options.rows, 0)
         # The blank line stands for the magic's own line, so that an error's line is the one in the editor.
         script = f"\n{cell}"
         if options.exercise:
-            checker.require_language(exercise_named(options.exercise), self.language)
-            self.check(options.exercise, script, options.rows)
+            self._check_cell(script, options)
         elif options.fails is None:
             self._run(script, options)
         else:
             _expect_failure(lambda: self._run(script, options), options.fails)
 
-    def check(self, name: str, answer: Answer, rows: int = ROWS_SHOWN) -> None:
+    def check(
+        self,
+        name: str,
+        answer: Answer,
+        rows: int = _ROWS_ABOVE_A_VERDICT,
+        with_sql: bool = False,
+        with_graph: bool = False,
+    ) -> None:
         verdict = checker.check(exercise_named(name), answer, self.ws)
-        for output in verdict.outputs:
-            show(output, rows)
+        checked_in(self.shell).add(verdict)
+        for output in verdict.attempt.outputs:
+            show(output, rows, with_sql)
+        if with_graph and verdict.attempt.graph:
+            display(verdict.attempt.graph)
         display(verdicts.verdict_box(verdict))
         answers.record(self.shell, name, verdict.status)
+
+    def _check_cell(self, script: str, options: Namespace) -> None:
+        given = vars(options)  # each magic has options of its own
+        checker.require_language(exercise_named(options.exercise), self.language)
+        if given.get("run"):
+            raise LabError(
+                "--run cannot be used with --exercise, which runs the pipeline itself, in a copy.",
+                hint="take --run off, and %inspect will show that run. "
+                f"To run it in your own workspace, take --exercise {options.exercise} off instead.",
+            )
+        self.check(
+            options.exercise, script, options.rows, given.get("duckdb", False), given.get("graph", False)
+        )
 
     def _run(self, script: str, options: Namespace) -> None:
         result = self.run_script(script, options, None if options.df else options.rows)
@@ -113,5 +139,5 @@ def _expect_failure(run: Callable[[], None], number: int) -> None:
             raise
         display(box("bad", verbatim(str(error)), paragraph("This cell is meant to fail.")))
     else:
-        hint = "if you have mended the statement, take --fails off the first line."
+        hint = "if you have fixed the statement, take --fails off the first line."
         raise LabError("this cell is marked --fails, but it ran without an error.", hint=hint)

@@ -1,27 +1,25 @@
 """%%tsql and the line magics that go with it."""
 
 from argparse import Namespace
-from collections import Counter
 
-from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic import cell_magic, line_magic, magics_class
 from IPython.core.magic_arguments import argument, parse_argstring
 from IPython.display import display
 
-from labutils.course.exercises import exercise_named
+from labutils.course.exercises import Exercise
 from labutils.tsql.result import Result
 from labutils.ui import course_map, verdicts
 from labutils.ui.cells import ScriptMagics, script_options, show
-from labutils.workspace import Workspace
+from labutils.ui.checked import checked_in
+from labutils.ui.lake_magics import listing
+from labutils.ui.peek import peek
+
+_LINES_PEEKED = 10
 
 
 @magics_class
 class LabMagics(ScriptMagics):
     language = "tsql"
-
-    def __init__(self, shell: InteractiveShell, ws: Workspace) -> None:
-        super().__init__(shell, ws)
-        self._hints_given: Counter[str] = Counter()
 
     @script_options
     @argument("--duckdb", action="store_true", help="also show the DuckDB SQL behind each result")
@@ -37,17 +35,42 @@ class LabMagics(ScriptMagics):
 
     @line_magic
     def hint(self, line: str) -> None:
-        """%hint NAME shows the next hint for an exercise."""
-        exercise = exercise_named(line.strip())
-        display(verdicts.hint_box(exercise, self._hints_given[exercise.name]))
-        self._hints_given[exercise.name] += 1
+        """%hint [NAME or NUMBER] shows the next hint for an exercise, by default the last one checked."""
+        if exercise := self._exercise("%hint", line.strip()):
+            given = checked_in(self.shell).hints_given
+            display(verdicts.hint_box(exercise, given[exercise.name], named=line.strip() != exercise.name))
+            given[exercise.name] += 1
 
     @line_magic
     def solution(self, line: str) -> None:
-        """%solution NAME shows the solution of an exercise."""
-        display(verdicts.solution_box(exercise_named(line.strip())))
+        """%solution [NAME or NUMBER] shows the solution of an exercise, by default the last one checked."""
+        if exercise := self._exercise("%solution", line.strip()):
+            display(verdicts.solution_box(exercise))
+
+    @line_magic
+    def inspect(self, line: str) -> None:
+        """%inspect [NAME or NUMBER] [PATH] opens the copy that an answer ran in, or one of its lake paths."""
+        word, _, path = line.strip().partition(" ")
+        if "/" in word:
+            word, path = "", line
+        if not (exercise := self._exercise("%inspect", word)):
+            return
+        copy, path = checked_in(self.shell).copy_of(exercise), path.strip()
+        if not path:
+            display(verdicts.copy_box(exercise, copy.when), *copy.widgets())
+        elif copy.ws.lake.files(path) == [path]:
+            display(peek(copy.ws, path, _LINES_PEEKED))
+        else:
+            display(listing(copy.ws, path))
 
     @line_magic
     def progress(self, line: str) -> None:
         """%progress shows the labs that you have begun, and %progress LAB each exercise of one."""
         display(course_map.brief(line.strip()))
+
+    def _exercise(self, magic: str, word: str) -> Exercise | None:
+        """Where there is no telling which is meant, the choice is shown instead."""
+        checked = checked_in(self.shell)
+        if (exercise := checked.meant_by(word)) is None:
+            display(verdicts.choice_box(magic, checked.exercises()))
+        return exercise

@@ -9,8 +9,8 @@ from IPython.core.getipython import get_ipython
 from IPython.core.interactiveshell import InteractiveShell
 
 from labutils.course import workbook
+from labutils.course.attempts import Answer
 from labutils.course.labs import lab_named
-from labutils.course.trials import Answer
 from labutils.errors import LabError
 from labutils.graph import Graph
 from labutils.modelling.history import History

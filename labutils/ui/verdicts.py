@@ -1,47 +1,103 @@
 """Showing verdicts, hints and solutions."""
 
+from textwrap import dedent
+
 from labutils.course.checker import Status, Verdict
+from labutils.course.differences import Rows
 from labutils.course.exercises import Exercise
-from labutils.ui.markup import Markup, box, folded, paragraph, verbatim
+from labutils.ui.markup import Markup, box, folded, joined, paragraph, verbatim
 from labutils.ui.tables import table
 
 _TONES = {Status.NOT_ATTEMPTED: "neutral", Status.NOT_YET: "caution", Status.PASSED: "good"}
-_DIFFERING_ROWS = 5
+_DIFFERING_ROWS = 3
+_MOST_SQL_TEXTS = 10
+_LONGEST_OPEN_SQL = 600
 
 
 def verdict_box(verdict: Verdict) -> Markup:
     parts = [paragraph(verdict.summary, f"{verdict.status.capitalize()}.")]
     if verdict.error:
-        parts.append(verbatim(str(verdict.error)))
-    for rows in verdict.tables:
-        count = len(rows.rows) if len(rows.rows) > _DIFFERING_ROWS else None
-        parts += [
-            paragraph(f"{rows.caption}:"),
-            table(rows.source.columns, rows.rows[:_DIFFERING_ROWS], count, rows.source.types),
-        ]
+        parts += [verbatim(str(verdict.error)), *_sql_sent(verdict)]
+    if verdict.tables:
+        parts.append(_side_by_side(list(map(_captioned, verdict.tables))))
     if verdict.feedback:
         parts.append(paragraph(verdict.feedback))
+    if verdict.status is Status.NOT_YET and not verdict.error:
+        parts += _as_it_should(verdict) + _sql_sent(verdict)
+    if verdict.copy:
+        parts.append(_where_it_ran(verdict.exercise))
     if verdict.status is not Status.PASSED:
         parts.append(_help(verdict.exercise))
     return box(_TONES[verdict.status], *parts)
 
 
-def hint_box(exercise: Exercise, given_before: int) -> Markup:
-    hints = exercise.hints
+def hint_box(exercise: Exercise, given_before: int, named: bool) -> Markup:
+    hints, of = exercise.hints, f" for {exercise.name}" if named else ""
     if given_before >= len(hints):
         return box(
             "neutral", paragraph(f"That was the last hint. `%solution {exercise.name}` shows the solution.")
         )
-    return box("neutral", paragraph(hints[given_before], f"Hint {given_before + 1} of {len(hints)}."))
+    return box("neutral", paragraph(hints[given_before], f"Hint {given_before + 1} of {len(hints)}{of}."))
 
 
 def solution_box(exercise: Exercise) -> Markup:
     return box(
         "neutral",
-        paragraph("", "One solution:"),
+        paragraph("", f"One solution of {exercise.name}:"),
         verbatim(exercise.solution),
         paragraph(exercise.explanation),
     )
+
+
+def choice_box(magic: str, exercises: list[Exercise]) -> Markup:
+    if not exercises:
+        return box("neutral", paragraph(f"Name an exercise after `{magic}`. `%progress LAB` lists a lab's."))
+    ask = f"Which exercise? Give its name or its number, as in `{magic} {exercises[0].name}`."
+    return box("neutral", paragraph(ask), table(["No.", "Exercise"], [(e.number, e.name) for e in exercises]))
+
+
+def copy_box(exercise: Exercise, when: str) -> Markup:
+    text = (
+        f"This is the copy that {exercise.name} ran in, as the checker left it{f' {when}' if when else ''}. "
+        f"`%inspect {exercise.name} PATH` shows a file's own lines."
+    )
+    return box("neutral", paragraph(text))
+
+
+def _captioned(rows: Rows) -> Markup:
+    count = len(rows.rows) if len(rows.rows) > _DIFFERING_ROWS else None
+    shown = table(rows.columns, rows.rows[:_DIFFERING_ROWS], count, rows.types)
+    return joined([paragraph(f"{rows.caption}:"), shown])
+
+
+def _side_by_side(parts: list[Markup]) -> Markup:
+    """One goes below the other where there is no room."""
+    cells = "".join(f'<div style="min-width:0">{part.html}</div>' for part in parts)
+    return Markup(joined(parts).plain, f'<div style="display:flex;flex-wrap:wrap;gap:0 32px">{cells}</div>')
+
+
+def _as_it_should(verdict: Verdict) -> list[Markup]:
+    """The error of a run that was meant to fail."""
+    error = verdict.attempt.error
+    return [folded("The run itself failed, as it should", verbatim(str(error)))] if error else []
+
+
+def _sql_sent(verdict: Verdict) -> list[Markup]:
+    """It is in view where it may be the cause of the error, unless it is long."""
+    sent = verdict.attempt.sql_sent[:_MOST_SQL_TEXTS]
+    parts = [
+        joined([paragraph(f"The SQL that `{sender}` sent:"), verbatim(dedent(sql).strip())])
+        for sender, sql in sent
+    ]
+    if not sent or (verdict.error and sum(len(sql) for _, sql in sent) <= _LONGEST_OPEN_SQL):
+        return parts
+    return [folded("The SQL that was sent", *parts)]
+
+
+def _where_it_ran(exercise: Exercise) -> Markup:
+    held = "tables, files and runs" if exercise.language == "pipeline" else "tables and files"
+    note = paragraph(f"It ran in a copy, not in your workspace. `%inspect {exercise.name}` shows its {held}.")
+    return Markup(note.plain, f'<div class="faint">{note.html}</div>')
 
 
 def _help(exercise: Exercise) -> Markup:

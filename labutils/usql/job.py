@@ -92,6 +92,8 @@ class _Run:
         wanted = (read.files_wanted for other in self._steps for read in other.reads if read.step is step)
         reads = extract.run(self._store, step, " OR ".join(wanted))
         self._job.reads += reads
+        for rejection in (rejection for read in reads for rejection in read.rejections):
+            self._store.on_incident(rejection)
         self._say(report.extraction(step.title, reads, len(step.files) - len(reads)))
         lines = ["EXTRACT", counted(sum(read.rows for read in reads), "row")]
         if skipped := sum(read.skipped.total() for read in reads):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from labutils.errors import counted
 from labutils.graph import Graph
+from labutils.storage.incidents import Rejection
 from labutils.tsql.result import Result
 
 _MOST_LINES = 10
@@ -20,6 +21,16 @@ class FileRead:
     """The rows that silent:true left out, by what is wrong with them."""
     nulled: Counter[str]
     """The bad values that silent:true made null, by column."""
+
+    @property
+    def rejections(self) -> list[Rejection]:
+        return [
+            *(Rejection(self.path, f"the row {why}", n) for why, n in self.skipped.items()),
+            *(
+                Rejection(self.path, f"a bad {name} became null", n, "value")
+                for name, n in self.nulled.items()
+            ),
+        ]
 
     @property
     def losses(self) -> list[str]:

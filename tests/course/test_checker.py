@@ -30,7 +30,7 @@ def test_any_sql_with_the_right_outcome_passes():
         SELECT Id AS a, Time AS b, Operationname AS c FROM r WHERE n < 4 ORDER BY n"""
     verdict = check(LATEST, answer)
     assert verdict.status is Status.PASSED
-    assert verdict.outputs[-1].columns == ["a", "b", "c"], "the learner sees their own result"
+    assert verdict.attempt.outputs[-1].columns == ["a", "b", "c"], "the learner sees their own result"
 
 
 def test_copying_the_visible_answer_fails_on_the_second_set(lab):

@@ -71,6 +71,8 @@ class _Copying:
             self._note(note)
         if skipped := self._tally.skipped:
             self._note(f"skipped {counted(len(skipped), 'row')}. The first: {skipped[0].reason}")
+        for each in skipped:
+            self._store.on_incident(each.rejection)
         return self._output(size) | paths
 
     def _note(self, text: str) -> None:

@@ -15,6 +15,7 @@ from labutils.loading.source import ColumnMapping
 from labutils.storage.conversion.rules import Rules
 from labutils.storage.entries import Column
 from labutils.storage.faults import BadValueError
+from labutils.storage.incidents import Rejection
 from labutils.storage.store import Store
 
 ROWS = 'temp.main."rows being copied"'
@@ -26,6 +27,7 @@ ANY_NUMBER = Tolerance(2**62)
 class Skipped:
     row: str
     reason: str
+    rejection: Rejection
 
 
 @dataclass
@@ -80,4 +82,5 @@ def converted(
 
 
 def _skipped(diagnosis: report.Diagnosis) -> Skipped:
-    return Skipped(diagnosis.reject.place.text or diagnosis.place, str(diagnosis))
+    row = diagnosis.reject.place.text or diagnosis.place
+    return Skipped(row, str(diagnosis), Rejection(diagnosis.place, diagnosis.cause))

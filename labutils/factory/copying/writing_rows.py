@@ -6,6 +6,7 @@ from labutils.errors import LabError
 from labutils.factory.copying.converting import ROWS, Skipped
 from labutils.storage import collation
 from labutils.storage.entries import Column, Table
+from labutils.storage.incidents import Rejection
 from labutils.tsql.binding.queries import statement_scope
 from labutils.tsql.running import enforcement, inserts
 from labutils.tsql.session import Session
@@ -50,7 +51,9 @@ def without_duplicates(session: Session, table: Table, columns: list[Column]) ->
             found = connection.rows(
                 f"SELECT {_shown(columns, columns)}, {_shown(keys, columns)} {doubled} ORDER BY s.rowid"
             )
-            skipped += [Skipped(row, f"{table} already has the key ({key}).") for row, key in found]
+            for row, key in found:
+                cause = f"{table} already has the key ({key})"
+                skipped.append(Skipped(row, f"{cause}.", Rejection(row, cause)))
             connection.rows(f"DELETE {doubled}")
     return skipped
 

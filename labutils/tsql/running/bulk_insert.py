@@ -1,7 +1,7 @@
 """BULK INSERT."""
 
 from labutils.errors import LabError
-from labutils.loading import error_files, report
+from labutils.loading import error_files
 from labutils.loading.formats import parquet
 from labutils.loading.formats.delimited import DelimitedSource
 from labutils.loading.load import load
@@ -18,6 +18,7 @@ from labutils.tsql import names, permissions
 from labutils.tsql.binding.queries import statement_scope
 from labutils.tsql.external import bulk_options, roots
 from labutils.tsql.external.bulk_options import BulkOptions
+from labutils.tsql.external.rejects import announce
 from labutils.tsql.running import enforcement, inserts
 from labutils.tsql.session import Session
 from labutils.tsql.syntax import statements as s
@@ -44,7 +45,7 @@ def bulk_insert(session: Session, statement: s.BulkInsert) -> None:
     session.note_identity(into)
     session.affected(loaded.rows)
     if loaded.rejects:
-        session.emit(report.rejected_rows(loaded.rejects))
+        announce(session, loaded.rejects)
         if "MAXERRORS" not in statement.options:
             session.emit("BULK INSERT drops up to 10 bad rows unless you write MAXERRORS = 0.")
         if error_file:

@@ -6,6 +6,7 @@ from typing import Any
 from labutils.errors import LabError, Unsupported
 from labutils.storage import disk, interrupts, types
 from labutils.storage.databases import require_running
+from labutils.storage.incidents import ScriptError
 from labutils.storage.platforms import NotOnPlatformError
 from labutils.tsql.running import (
     alter_table,
@@ -121,7 +122,7 @@ class _Jump(Exception):
 def run_script(session: Session, script: str) -> None:
     """Run every batch. The first error that no CATCH handles ends the script and any open transaction."""
     limits.make_room()
-    interpreter = _Interpreter(session)
+    interpreter = _Interpreter(session, script)
     try:
         for batch, count in parser.parse(script):
             for _ in range(count):
@@ -134,12 +135,15 @@ def run_script(session: Session, script: str) -> None:
         interpreter.explain(error, transactions.after_failure(session))
         if isinstance(error, RecursionError):
             raise limits.too_deep() from None
+        if isinstance(error, LabError):
+            session.store.on_incident(ScriptError(error, script))
         raise
 
 
 class _Interpreter:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, script: str) -> None:
         self._session = session
+        self._script = script
         self._position = Position(session)
         self._latest: Caught | None = None
         """The last error, as it stood where it was first raised."""
@@ -265,6 +269,7 @@ class _Interpreter:
         except LabError as error:
             if self._latest is None or not _is_catchable(self._latest, session.frame):
                 raise
+            session.store.on_incident(ScriptError(error, self._script))
             session.caught.append(self._latest)
             session.error_number, session.row_count = error.number or 50000, 0
             try:

@@ -1,0 +1,175 @@
+"""Running an answer once, in any of the four languages, and recording how that went."""
+
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass, field
+from dis import opname
+from io import StringIO
+from types import FrameType
+from typing import Any
+
+from labutils.course import pipeline_answers
+from labutils.errors import LabError
+from labutils.graph import Graph
+from labutils.storage.faults import BadValueError
+from labutils.storage.incidents import Incident, Rejection, ScriptError
+from labutils.tsql.raised import RaisedError
+from labutils.tsql.result import Output, Result
+from labutils.usql.job import run_usql
+from labutils.workspace import Workspace
+
+MOST_ROWS = 100_000
+_FIRST_THROWN = 50_000
+BAD_DATA = "bad data"
+"""One reason, whatever its number, since that depends on how the rows were being loaded."""
+
+Answer = str | Callable[[Workspace], object]
+
+
+@dataclass
+class Attempt:
+    outputs: list[Output] = field(default_factory=list)
+    error: LabError | None = None
+    """Why the answer stopped, if it did."""
+    reasons: set[str] = field(default_factory=set)
+    """The reason for each error that it met, even one that it handled."""
+    accidents: set[str] = field(default_factory=set)
+    """Those that it failed with, unless that was on purpose: by THROW, a Fail activity or `raise`."""
+    rejections: list[Rejection] = field(default_factory=list)
+    sql_sent: list[tuple[str, str]] = field(default_factory=list)
+    """What a pipeline or a function gave to a database, by sender. If it failed, only the part that did."""
+    graph: Graph | None = None
+
+
+def attempt(ws: Workspace, answer: Answer, language: str) -> Attempt:
+    made = Attempt()
+    with observed(ws) as incidents:
+        try:
+            if not isinstance(answer, str):
+                _python(ws, answer, made, incidents)
+            else:
+                {"tsql": _tsql, "usql": _usql, "pipeline": _pipeline}[language](ws, answer, made)
+            if ws.session.transactions and not made.error:
+                message = "the answer left a transaction open, so its work is not saved."
+                raise LabError(message, hint="end it with COMMIT.")
+        except LabError as error:
+            made.error = plain(error)
+            made.accidents = set() if isinstance(error, RaisedError) else {_reason(error)}
+    made.reasons = made.accidents | {_reason(i.error) for i in incidents if isinstance(i, ScriptError)}
+    made.rejections = rejections_among(incidents)
+    return made
+
+
+@contextmanager
+def observed(ws: Workspace) -> Iterator[list[Incident]]:
+    incidents: list[Incident] = []
+    before, ws.store.on_incident = ws.store.on_incident, incidents.append
+    try:
+        yield incidents
+    finally:
+        ws.store.on_incident = before
+
+
+def rejections_among(incidents: list[Incident]) -> list[Rejection]:
+    """A file that is read twice loses its bad rows only once."""
+    return list(dict.fromkeys(each for each in incidents if isinstance(each, Rejection)))
+
+
+def plain(error: LabError) -> LabError:
+    """Fit to be kept: it holds no traceback, and so no workspace, and it can be pickled."""
+    return LabError(error.message, error.number, error.hint, error.line)
+
+
+def _reason(error: LabError) -> str:
+    return BAD_DATA if isinstance(error, BadValueError) else str(error.number or error.message)
+
+
+def _tsql(ws: Workspace, script: str, made: Attempt) -> None:
+    ws.sql(script, max_rows=MOST_ROWS, on_output=made.outputs.append)
+
+
+def _usql(ws: Workspace, script: str, made: Attempt) -> None:
+    job = run_usql(ws, script, max_rows=MOST_ROWS)
+    made.outputs, made.graph = job.outputs, job.graph if job.graph.boxes else None
+
+
+def _pipeline(ws: Workspace, definitions: str, made: Attempt) -> None:
+    """A run that fails counts as an error."""
+    runs = pipeline_answers.run(ws, definitions)
+    failed = next((run for run in runs if run.status != "Succeeded"), None)
+    if failed is None:
+        made.outputs += map(repr, runs)
+        made.sql_sent = pipeline_answers.sql_sent([each for run in runs for each in run.activities])
+        made.graph = runs[-1].graph() if runs else None
+        return
+    activities = pipeline_answers.failed_activities(pipeline_answers.with_children(ws, failed))
+    made.error, made.graph = LabError(repr(failed)), failed.graph()
+    made.sql_sent = pipeline_answers.sql_sent(activities)
+    # A Fail activity has an output only if it got as far as giving its own message.
+    errors = [each.error for each in activities if each.error and not (each.type == "Fail" and each.output)]
+    codes = {error["errorCode"] for error in errors} if activities else {repr(failed)}
+    made.accidents = {code for code in codes if not (code.isdecimal() and int(code) >= _FIRST_THROWN)}
+
+
+def _python(
+    ws: Workspace, function: Callable[[Workspace], object], made: Attempt, incidents: list[Incident]
+) -> None:
+    own_file = getattr(getattr(function, "__code__", None), "co_filename", None)
+    printed, returned = StringIO(), None
+    try:
+        with redirect_stdout(printed), _stoppable(ws, own_file):
+            returned = function(ws)
+    except Exception as error:
+        made.error = plain(error) if isinstance(error, LabError) else _described(error, own_file)
+        if not (isinstance(error, RaisedError) or _is_raised_in(error, own_file)):
+            made.accidents = {_reason(error if isinstance(error, LabError) else made.error)}
+        failed = (each for each in incidents if isinstance(each, ScriptError) and each.error is error)
+        made.sql_sent = [(getattr(function, "__name__", "the function"), each.script) for each in failed]
+    if printed.getvalue():
+        made.outputs.append(printed.getvalue().removesuffix("\n"))
+    if isinstance(returned, Result):
+        made.outputs += returned.outputs
+
+
+def _described(error: Exception, own_file: str | None) -> LabError:
+    lines = [at.lineno for at in traceback.extract_tb(error.__traceback__) if at.filename == own_file]
+    return LabError(f"{type(error).__name__}: {error}", line=lines[-1] if lines else None)
+
+
+def _is_raised_in(error: Exception, own_file: str | None) -> bool:
+    """Whether it began at a `raise` in the answer, and not at a slip such as a misspelt name."""
+    origin = error.__traceback__
+    assert origin
+    while origin.tb_next:
+        origin = origin.tb_next
+    code = origin.tb_frame.f_code
+    return code.co_filename == own_file and opname[code.co_code[origin.tb_lasti]] == "RAISE_VARARGS"
+
+
+class _Stop(BaseException):
+    """Not an Exception, so that an answer's own `except Exception` does not keep its loop going."""
+
+
+@contextmanager
+def _stoppable(ws: Workspace, own_file: str | None) -> Iterator[None]:
+    """The answer's own lines are traced, so that a loop with no SQL in it is stopped too."""
+
+    def trace(frame: FrameType, event: str, argument: object) -> Any:
+        if frame.f_code.co_filename != own_file:
+            return None
+        try:
+            ws.store.connection.check_cancelled()
+        except LabError as error:
+            raise _Stop from error
+        return trace
+
+    before = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        yield
+    except _Stop as stop:
+        raise stop.__cause__ or stop from None
+    finally:
+        sys.settrace(before)

@@ -1,0 +1,101 @@
+"""What a kernel remembers of its checks: the last exercise, the hints given, and the latest copies."""
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from IPython.core.interactiveshell import InteractiveShell
+
+from labutils.course.checker import Verdict
+from labutils.course.exercises import Exercise, all_exercises, exercise_named
+from labutils.course.pipeline_answers import own_factory
+from labutils.course.starting_states import Copy
+from labutils.errors import LabError
+from labutils.ui.markup import box, paragraph
+from labutils.workspace import Workspace
+
+if TYPE_CHECKING:
+    from labutils.ui.controls import Shown
+
+COPIES_KEPT = 3
+
+
+class KeptCopy:
+    """It is opened only if somebody looks."""
+
+    def __init__(self, name: str, copy: Copy, when: str) -> None:
+        self._name, self._copy = name, copy
+        self.when = when
+        self._ws: Workspace | None = None
+        self._widgets: list[Shown] = []
+
+    @property
+    def ws(self) -> Workspace:
+        self._ws = self._ws or self._copy.open()
+        return self._ws
+
+    def widgets(self) -> "list[Shown]":
+        from labutils.ui.browser import WorkspaceBrowser  # widgets would slow down every set-up cell
+        from labutils.ui.monitor import Monitor
+
+        if not self._widgets:
+            factory = own_factory(self.ws)
+            self._widgets += [Monitor(factory)] if factory.runs() else []
+            self._widgets.append(WorkspaceBrowser(self.ws))
+        return self._widgets
+
+    def discard(self) -> None:
+        for widget in self._widgets:
+            _replace_view(widget, f"That copy has gone. Check {self._name}, and run `%inspect` again.")
+        if self._ws:
+            self._ws.close()
+        self._copy.remove()
+
+
+def _replace_view(widget: "Shown", text: str) -> None:
+    from labutils.ui.controls import fill, panel
+
+    fill(notice := panel(), box("neutral", paragraph(text)))
+    widget.view.children = [notice]
+
+
+class Checked:
+    def __init__(self) -> None:
+        self.lab: str | None = None
+        self.hints_given: Counter[str] = Counter()
+        self._last: Exercise | None = None
+        self._copies: dict[str, KeptCopy] = {}
+
+    def add(self, verdict: Verdict) -> None:
+        name = verdict.exercise.name
+        self._last = verdict.exercise
+        if name in self._copies:
+            self._copies.pop(name).discard()
+        if verdict.copy:
+            self._copies[name] = KeptCopy(name, verdict.copy, verdict.when)
+        while len(self._copies) > COPIES_KEPT:
+            self._copies.pop(next(iter(self._copies))).discard()
+
+    def exercises(self) -> list[Exercise]:
+        """Those of the lab that is running."""
+        return [exercise for exercise in all_exercises() if exercise.lab == self.lab]
+
+    def meant_by(self, word: str) -> Exercise | None:
+        """By its name, by its number in the lab, or with no word the one that was checked last."""
+        if not word:
+            return self._last if self._last and self.lab in (None, self._last.lab) else None
+        return next((each for each in self.exercises() if str(each.number) == word), None) or exercise_named(
+            word
+        )
+
+    def copy_of(self, exercise: Exercise) -> KeptCopy:
+        if exercise.name not in self._copies:
+            hint = f"run your answer again. Only the last {COPIES_KEPT} are kept, until the kernel stops."
+            raise LabError(f"there is no copy from a check of {exercise.name}.", hint=hint)
+        return self._copies[exercise.name]
+
+
+def checked_in(shell: InteractiveShell | None) -> Checked:
+    """On the shell, since each cell magic shares it, and it outlasts them when a lab is set up again."""
+    assert shell
+    found: Checked = shell.meta.setdefault("labutils_checked", Checked())
+    return found
