@@ -12,6 +12,7 @@ from typing import Any
 
 from labutils.course import pipeline_answers
 from labutils.errors import LabError
+from labutils.factory.runs import ActivityRun
 from labutils.graph import Graph
 from labutils.storage.faults import BadValueError
 from labutils.storage.incidents import Incident, Rejection, ScriptError
@@ -106,11 +107,18 @@ def _pipeline(ws: Workspace, definitions: str, made: Attempt) -> None:
         return
     activities = pipeline_answers.failed_activities(pipeline_answers.with_children(ws, failed))
     made.error, made.graph = LabError(repr(failed)), failed.graph()
-    made.sql_sent = pipeline_answers.sql_sent(activities)
-    # A Fail activity has an output only if it got as far as giving its own message.
-    errors = [each.error for each in activities if each.error and not (each.type == "Fail" and each.output)]
-    codes = {error["errorCode"] for error in errors} if activities else {repr(failed)}
-    made.accidents = {code for code in codes if not (code.isdecimal() and int(code) >= _FIRST_THROWN)}
+    slips = [each for each in activities if not _failed_on_purpose(each)]
+    made.sql_sent = pipeline_answers.sql_sent(slips or activities)
+    made.accidents = (
+        {each.error["errorCode"] for each in slips if each.error} if activities else {repr(failed)}
+    )
+
+
+def _failed_on_purpose(activity: ActivityRun) -> bool:
+    if activity.type == "Fail":
+        return bool(activity.output)  # it has one only if it got as far as giving its own message
+    code = activity.error["errorCode"] if activity.error else ""
+    return code.isdecimal() and int(code) >= _FIRST_THROWN
 
 
 def _python(

@@ -9,6 +9,9 @@ from labutils.errors import LabError, counted, listed
 from labutils.storage.types import SqlType
 from labutils.tsql.result import Row
 
+_UNKNOWN_NAME = (207, 208, 2812)
+"""The errors for a column, a table and a procedure."""
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -38,13 +41,14 @@ def between(found: Reading, expected: Reading) -> Difference | None:
         return Difference(
             f"{probe.about} is refused for another reason than it should be: {found.error.message}"
         )
-    # A probe's feedback speaks of the rows that it found, so it is left out where there are none to see.
+    # A probe's feedback speaks of what it found, so it is left out where there was nothing to find.
     if found.error:
-        return Difference(f"{probe.about} could not be checked: {found.error.message}")
+        feedback = None if found.error.number in _UNKNOWN_NAME else probe.feedback
+        return Difference(f"{probe.about} could not be checked: {found.error.message}", feedback=feedback)
     if len(found.columns) != len(expected.columns):
         has = f"has {counted(len(found.columns), 'column')}" if found.columns else "is missing"
         summary = f"{probe.about} {has}. It should have {len(expected.columns)}: {listed(expected.columns)}."
-        return Difference(summary)
+        return Difference(summary, feedback=probe.feedback if found.columns else None)
     difference = _in_rows(found, expected)
     return difference and replace(difference, feedback=probe.feedback)
 

@@ -1,8 +1,10 @@
+import gc
+import json
 from contextlib import suppress
 
 import pytest
 
-from labutils import LabError
+from labutils import Dataflow, LabError, load_file
 from labutils.course import trials
 from labutils.course.checker import Status, check
 from labutils.course.exercises import exercise_named
@@ -137,3 +139,140 @@ def test_a_verdict_speaks_of_one_run_only():
     )
     assert (verdict.status, verdict.error) == (Status.NOT_YET, None)
     assert "DimCustomer" in verdict.summary
+
+
+def variant(name, *changes, before="", after=""):
+    """The verdict on a solution in which each old text has been replaced by a new one."""
+    exercise = exercise_named(name)
+    source = exercise.solution
+    for old, new in changes:
+        assert old in source
+        source = source.replace(old, new)
+    return check(exercise, trials.as_answer(exercise, before + source + after))
+
+
+def test_an_allowance_that_rejects_nothing_passes():
+    assert variant("load_june", ("FIRSTROW = 2", "FIRSTROW = 2, MAXERRORS = 5")).status is Status.PASSED
+    assert variant("extract_2023", ("Rows: 1", "Rows: 1, silent: true")).status is Status.PASSED
+
+
+def test_a_verdict_lists_only_the_rejected_rows_that_the_solution_does_not_have():
+    verdict = variant("agreed_limit", ("FIRSTROW = 2, MAXERRORS = 3", "MAXERRORS = 9"))
+    assert verdict.summary == "Your answer rejects 1 row that it should not."
+    assert verdict.tables[0].rows == [("data/damaged/agent_b.csv, line 1", '"Id" is not a whole number')]
+
+
+def test_the_rows_that_bulk_insert_drops_unasked_count_too():
+    folder = "https://lab.blob.core.windows.net/files/yearly"
+    load = f"BULK INSERT stage.Copied FROM '{folder}/sales_{{}}.csv' WITH ({{}});"
+    exercise = exercise_named("closed_years")
+    right, wrong = (
+        check(exercise, load.format(2022, options) + load.format(2023, options))
+        for options in ("FORMAT = 'CSV', FIRSTROW = 2", "FORMAT = 'CSV'")
+    )
+    assert right.status is Status.PASSED
+    assert wrong.summary == "Your answer rejects 2 rows that it should not."
+
+
+def test_rows_that_load_file_or_a_flow_leaves_out_are_missed():
+    def skips_a_line(ws):
+        file = ws.lake.file("inbox/email/charges.csv").local
+        load_file(ws, file, "dbo.Charge", date_order="dmy", null_values=["offen"], skip_rows=[5])
+
+    def drops_the_misses(ws):
+        april = Dataflow.from_file("files/finance/april.tsv").exists("dbo.DimDepartment", on="Department")
+        matched = april.lookup("dbo.DimDepartment", on="Department").select("LineId", "DepartmentKey")
+        matched.to_table("dbo.Matched").run(ws)
+        ws.sql("CREATE TABLE dbo.Rejects (LineId INT, Department VARCHAR(20))")
+
+    assert check(exercise_named("charges_that_add_up"), skips_a_line).summary == "dbo.Charge lacks 1 row."
+    assert "dbo.Rejects lacks" in check(exercise_named("redirect_misses"), drops_the_misses).summary
+
+
+def test_a_load_may_clear_its_stage_but_not_its_source():
+    assert variant("mend_the_weights", after=" DROP TABLE dbo.StageParcel").status is Status.PASSED
+    verdict = variant("flatten_products", after=" DELETE TOP (2) FROM Sales.SalesOrderDetail")
+    assert verdict.summary == "Your answer loses 2 rows of Shop.Sales.SalesOrderDetail."
+    assert "loses 1 row of dbo.Stage" in variant("look_up_account", after=" DELETE TOP (1) dbo.Stage").summary
+
+
+RAISING = " END TRY BEGIN CATCH RAISERROR('The load failed.', 16, 1) END CATCH"
+
+
+def test_a_script_may_end_with_an_error_of_its_own_only_after_the_wanted_one():
+    assert variant("agreed_limit", before="BEGIN TRY ", after=RAISING).status is Status.PASSED
+    verdict = variant("agreed_limit", before="BEGIN TRY CREATE TABLE dbo.Once (n INT) ", after=RAISING)
+    assert "for another reason" in verdict.summary
+
+
+@pytest.mark.parametrize(
+    ("handler", "status"), [("raise RuntimeError('no June')", Status.PASSED), ("1 / 0", Status.NOT_YET)]
+)
+def test_a_job_may_raise_an_error_of_its_own_but_not_crash(handler, status):
+    change = ("    finally:", f"    except Exception:\n        {handler}\n    finally:")
+    assert variant("nightly_job", change).status is status
+
+
+@pytest.mark.parametrize(("number", "status"), [(50009, Status.PASSED), ("'x'", Status.NOT_YET)])
+def test_a_pipeline_may_fail_on_purpose_from_inside_another_activity(number, status):
+    pipeline = json.loads(exercise_named("log_and_fail").solution)
+    check_, _, stop = pipeline["properties"]["activities"]
+    script = {
+        "name": "Throw",
+        "type": "Script",
+        "linkedServiceName": check_["linkedServiceName"],
+        "typeProperties": {"scripts": [{"type": "NonQuery", "text": f"THROW {number}, 'Bad.', 1"}]},
+    }
+    stop |= {"type": "ForEach", "typeProperties": {"items": [1], "activities": [script]}}
+    verdict = check(exercise_named("log_and_fail"), json.dumps(pipeline))
+    assert verdict.status is status, verdict.error
+    if status is Status.NOT_YET:
+        assert verdict.attempt.sql_sent == [("Throw", "THROW 'x', 'Bad.', 1")]
+
+
+def test_a_verdict_has_the_run_that_went_wrong_and_its_workspace():
+    verdict = variant("daily_reload", ("TRUNCATE TABLE dbo.logdata;", "SELECT COUNT(*) FROM dbo.logdata;"))
+    [(from_the_first_run,)] = verdict.attempt.outputs[0].rows
+    assert from_the_first_run > 0
+    with verdict.copy.open() as ws:
+        assert ws.sql("SELECT COUNT(*) FROM dbo.logdata").rows == [(2 * from_the_first_run,)]
+    folder = verdict.copy.folder
+    del verdict
+    gc.collect()
+    assert not folder.exists()
+
+
+def test_a_pipelines_query_is_given_with_its_expressions_evaluated():
+    verdict = variant("upsert_the_changes", ("ModifiedDate > ", "Modified > "))
+    [(sender, query)] = verdict.attempt.sql_sent
+    assert sender == "Copy changes"
+    assert "WHERE Modified > '1900-01-01T00:00:00" in query
+
+
+def test_a_functions_failed_sql_and_its_printing_are_those_of_the_wrong_run():
+    def job(ws):
+        print("starting")
+        ws.resume()
+        ws.sql("SELECT 1")
+        ws.sql("SELECT * FROM " + "nowhere")
+
+    attempt = check(exercise_named("nightly_job"), job).attempt
+    assert (attempt.outputs, attempt.sql_sent) == (["starting"], [("job", "SELECT * FROM nowhere")])
+
+
+def test_an_answer_that_breaks_the_next_nights_set_up_gets_a_verdict():
+    verdict = variant("keep_versions", after=" DROP TABLE dbo.StageCustomer")
+    assert verdict.summary.startswith("After night 3")
+    assert "could not prepare" in verdict.error.message
+
+
+def test_a_procedure_that_never_ends_in_a_probe_is_stopped(monkeypatch):
+    assert variant("one_code_each").status is Status.PASSED
+    monkeypatch.setattr(trials, "LONGEST_SECONDS", 0.5)
+    endless = "CREATE OR ALTER PROCEDURE shop.LoadYear @Year INT AS WHILE 1 = 1 SET NOCOUNT ON"
+    assert "was stopped" in check(exercise_named("one_code_each"), endless).error.message
+
+
+def test_a_probes_feedback_on_rows_is_not_given_for_a_table_that_is_missing():
+    verdict = variant("berlin_format", ("dbo.BerlinFile", "dbo.Berlin"))
+    assert (verdict.status, verdict.feedback) == (Status.NOT_YET, None)

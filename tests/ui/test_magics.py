@@ -7,6 +7,7 @@ from labutils import LabError
 from labutils.course import progress
 from labutils.course.checker import Status
 from labutils.course.exercises import exercise_named
+from labutils.ui.checked import COPIES_KEPT, checked_in
 
 
 def test_every_result_and_message_is_shown(run):
@@ -111,3 +112,64 @@ def test_peek_shows_each_lines_end(run, sqlserver):
     sqlserver.lake.write("files/my notes.csv", 'a,"b\r\nc\nd')
     lines = run("%peek files/my notes.csv").plain.splitlines()
     assert [line.split() for line in lines[2:]] == [["1", "CRLF", 'a,"b'], ["2", "LF", "c"], ["3", "d"]]
+
+
+def answer(name, *options, source=None):
+    exercise = exercise_named(name)
+    return f"%%{exercise.language} --exercise {name} {' '.join(options)}\n{source or exercise.solution}"
+
+
+def test_hint_and_solution_alone_offer_the_labs_exercises_or_take_the_last_one_checked(run, shell):
+    assert "Name an exercise" in run("%hint").plain
+    checked_in(shell).lab = "00_start_here"
+    listed = run("%solution").plain
+    assert all(name in listed for name in ("latest_failures", "failure_rate", "april_failures"))
+    assert exercise_named("april_failures").hints[0] in run("%hint 3").plain
+    run(answer("failure_rate", source="SELECT ____"))
+    assert exercise_named("failure_rate").hints[0] in run("%hint").plain
+    assert exercise_named("failure_rate").solution in run("%solution").plain
+
+
+def test_a_verdict_names_the_magic_that_shows_its_copy(run):
+    assert "`%inspect agreed_limit`" in run(answer("agreed_limit")).plain
+    assert "Workspace browser" in run("%inspect agreed_limit").plain
+    [rows] = re.findall(r"data/rejects/agent_b/\S+Row.Txt", run("%inspect data/rejects").plain)
+    assert "Ends" in run(f"%inspect agreed_limit {rows}").plain
+
+
+def test_a_pipelines_copy_has_its_runs_and_its_verdict_the_sql(run):
+    source = exercise_named("copy_the_facts").solution.replace("h.OrderDate", "h.[<b>]")
+    shown = run(answer("copy_the_facts", source=source))
+    assert "The SQL that `Copy facts` sent:\nSELECT h.[<b>], h.CustomerID" in shown.plain
+    assert "h.[&lt;b&gt;]" in shown.html
+    assert "CopyFacts · Failed" in run("%inspect").html
+
+
+def test_only_the_latest_copies_are_kept(run, shell):
+    first, *others = ["latest_failures", "failure_rate", "april_failures", "load_june"]
+    assert len(others) == COPIES_KEPT
+    run(answer(first))
+    kept = checked_in(shell).copy_of(exercise_named(first))
+    [browser], folder = kept.widgets(), kept.ws.folder
+    for name in others:
+        assert folder.exists()
+        run(answer(name))
+    assert not folder.exists()
+    assert "That copy has gone" in browser._repr_mimebundle_()["text/html"]
+    with pytest.raises(LabError, match="no copy"):
+        run(f"%inspect {first}")
+
+
+@pytest.mark.parametrize(("name", "drawn"), [("copy_the_facts", "Copy facts"), ("isles_report", "@isles")])
+def test_graph_draws_the_run_that_was_checked(shell, name, drawn):
+    with capture_output() as shown:
+        shell.run_cell(answer(name, "--graph")).raise_error()
+    *_, graph, verdict = (output.data["text/plain"] for output in shown.outputs)
+    assert drawn in graph
+    assert verdict.startswith("Passed.")
+
+
+def test_run_is_refused_beside_exercise_and_duckdb_is_honoured(run):
+    with pytest.raises(LabError, match="--run cannot be used with --exercise"):
+        run(answer("copy_the_facts", "--run"))
+    assert "LIMIT" in run(answer("latest_failures", "--duckdb")).plain

@@ -68,7 +68,9 @@ class Sample:
         text = place.text
         above_data = self._rows_above_data(width)
         advice = []
-        if above_data and not place.is_typical and place.number <= above_data.line:
+        # A row that is as wide as the rest shows that the load's width is wrong, whatever the row holds.
+        is_typical = place.is_typical or (value is None and len(place.fields) == self.usual_width)
+        if above_data and not is_typical and place.number <= above_data.line:
             advice.append(self._advise_on_header(above_data))
         elif value is not None and (moved := self._moved_column()):
             advice.append(moved)

@@ -31,5 +31,11 @@ def test_a_wrong_field_number_is_not_blamed_on_a_header(calls, error_of, options
     assert "field 2" in hint
 
 
+def test_too_short_a_column_list_is_not_blamed_on_a_header(calls, error_of):
+    calls.lake.write("data/a.csv", "Status,Id\r\nFailed,1\r\nDone,2\r\n")
+    hint = error_of(calls, f"COPY INTO t (Id) {FROM} WITH (FIRSTROW = 2)").hint
+    assert hint.startswith("the file's rows have 2 fields.")
+
+
 def test_a_rejected_header_is_advised_on_once(calls):
     assert "".join(calls.sql(f"COPY INTO t {FROM} WITH (MAXERRORS = 1)").messages).count("FIRSTROW") == 1
