@@ -1,6 +1,7 @@
 """What a kernel remembers of its checks: the last exercise, the hints given, and the latest copies."""
 
 from collections import Counter
+from functools import cache
 from typing import TYPE_CHECKING
 
 from IPython.core.interactiveshell import InteractiveShell
@@ -10,11 +11,13 @@ from labutils.course.exercises import Exercise, all_exercises, exercise_named
 from labutils.course.pipeline_answers import own_factory
 from labutils.course.starting_states import Copy
 from labutils.errors import LabError
+from labutils.ui.following import following
 from labutils.ui.markup import box, paragraph
+from labutils.ui.replay import replay_of
 from labutils.workspace import Workspace
 
 if TYPE_CHECKING:
-    from labutils.ui.controls import Shown
+    from labutils.ui.controls import Live
 
 COPIES_KEPT = 3
 
@@ -26,32 +29,36 @@ class KeptCopy:
         self._name, self._copy = name, copy
         self.when = when
         self._ws: Workspace | None = None
-        self._widgets: list[Shown] = []
+        self._widgets: list[Live] = []
 
     @property
     def ws(self) -> Workspace:
         self._ws = self._ws or self._copy.open()
         return self._ws
 
-    def widgets(self) -> "list[Shown]":
+    def widgets(self) -> "list[Live]":
         from labutils.ui.browser import WorkspaceBrowser  # widgets would slow down every set-up cell
+        from labutils.ui.controls import show
         from labutils.ui.monitor import Monitor
 
         if not self._widgets:
             factory = own_factory(self.ws)
-            self._widgets += [Monitor(factory)] if factory.runs() else []
-            self._widgets.append(WorkspaceBrowser(self.ws))
+            browser = WorkspaceBrowser(self.ws)
+            for control in (browser.upload.button, browser.status):  # no cell or upload reaches a copy
+                show(control, False)
+            self._widgets = [Monitor(factory), browser] if factory.runs() else [browser]
         return self._widgets
 
-    def discard(self) -> None:
+    def discard(self, shell: InteractiveShell) -> None:
         for widget in self._widgets:
+            following(shell).forget(widget)
             _replace_view(widget, f"That copy has gone. Check {self._name}, and run `%inspect` again.")
         if self._ws:
             self._ws.close()
         self._copy.remove()
 
 
-def _replace_view(widget: "Shown", text: str) -> None:
+def _replace_view(widget: "Live", text: str) -> None:
     from labutils.ui.controls import fill, panel
 
     fill(notice := panel(), box("neutral", paragraph(text)))
@@ -59,8 +66,8 @@ def _replace_view(widget: "Shown", text: str) -> None:
 
 
 class Checked:
-    def __init__(self) -> None:
-        self.lab: str | None = None
+    def __init__(self, shell: InteractiveShell) -> None:
+        self._shell = shell
         self.hints_given: Counter[str] = Counter()
         self._last: Exercise | None = None
         self._copies: dict[str, KeptCopy] = {}
@@ -69,23 +76,23 @@ class Checked:
         name = verdict.exercise.name
         self._last = verdict.exercise
         if name in self._copies:
-            self._copies.pop(name).discard()
+            self._copies.pop(name).discard(self._shell)
         if verdict.copy:
             self._copies[name] = KeptCopy(name, verdict.copy, verdict.when)
         while len(self._copies) > COPIES_KEPT:
-            self._copies.pop(next(iter(self._copies))).discard()
+            self._copies.pop(next(iter(self._copies))).discard(self._shell)
 
     def exercises(self) -> list[Exercise]:
         """Those of the lab that is running."""
-        return [exercise for exercise in all_exercises() if exercise.lab == self.lab]
+        lab = replay_of(self._shell).lab
+        return [exercise for exercise in all_exercises() if lab and exercise.lab == lab.name]
 
     def meant_by(self, word: str) -> Exercise | None:
         """By its name, by its number in the lab, or with no word the one that was checked last."""
+        own = self.exercises()
         if not word:
-            return self._last if self._last and self.lab in (None, self._last.lab) else None
-        return next((each for each in self.exercises() if str(each.number) == word), None) or exercise_named(
-            word
-        )
+            return self._last if self._last in own or not own else None
+        return next((each for each in own if str(each.number) == word), None) or exercise_named(word)
 
     def copy_of(self, exercise: Exercise) -> KeptCopy:
         if exercise.name not in self._copies:
@@ -94,8 +101,7 @@ class Checked:
         return self._copies[exercise.name]
 
 
-def checked_in(shell: InteractiveShell | None) -> Checked:
-    """On the shell, since each cell magic shares it, and it outlasts them when a lab is set up again."""
-    assert shell
-    found: Checked = shell.meta.setdefault("labutils_checked", Checked())
-    return found
+@cache
+def checked_in(shell: InteractiveShell) -> Checked:
+    """Every cell magic shares it, and it outlasts them when a lab is set up again."""
+    return Checked(shell)

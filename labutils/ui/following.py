@@ -53,6 +53,9 @@ class Following:
         if self._newest(widget.ws) is not widget.ws:
             self._update(widget)
 
+    def forget(self, widget: Follower) -> None:
+        self._cells.pop(widget, None)
+
     def widgets_on(self, ws: Workspace) -> list[Follower]:
         return [widget for widget in self._cells if self._newest(widget.ws) is ws]
 

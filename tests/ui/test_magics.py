@@ -7,7 +7,9 @@ from labutils import LabError
 from labutils.course import progress
 from labutils.course.checker import Status
 from labutils.course.exercises import exercise_named
+from labutils.course.labs import lab_named
 from labutils.ui.checked import COPIES_KEPT, checked_in
+from labutils.ui.replay import replay_of
 
 
 def test_every_result_and_message_is_shown(run):
@@ -121,7 +123,7 @@ def answer(name, *options, source=None):
 
 def test_hint_and_solution_alone_offer_the_labs_exercises_or_take_the_last_one_checked(run, shell):
     assert "Name an exercise" in run("%hint").plain
-    checked_in(shell).lab = "00_start_here"
+    replay_of(shell).lab = lab_named("00")
     listed = run("%solution").plain
     assert all(name in listed for name in ("latest_failures", "failure_rate", "april_failures"))
     assert exercise_named("april_failures").hints[0] in run("%hint 3").plain
@@ -149,11 +151,12 @@ def test_only_the_latest_copies_are_kept(run, shell):
     first, *others = ["latest_failures", "failure_rate", "april_failures", "load_june"]
     assert len(others) == COPIES_KEPT
     run(answer(first))
+    run("%inspect")
     kept = checked_in(shell).copy_of(exercise_named(first))
     [browser], folder = kept.widgets(), kept.ws.folder
     for name in others:
         assert folder.exists()
-        run(answer(name))
+        assert "Error" not in run(answer(name)).stdout
     assert not folder.exists()
     assert "That copy has gone" in browser._repr_mimebundle_()["text/html"]
     with pytest.raises(LabError, match="no copy"):
