@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from benchmarks import copying, dimensions, facts, growth, own_files, setup_cells, statements
+from benchmarks import checks, copying, dimensions, facts, growth, own_files, setup_cells, statements
 from benchmarks.trial import Contender, Job
 
 _BY_HAND = "DuckDB SQL by hand"
@@ -113,6 +113,21 @@ def _statement_pair(scripts: Callable[[Job], list[str]], tables: int) -> tuple[C
     )
 
 
+def _checks() -> Iterator[Work]:
+    def contender(name: str, kind: str, answer: str, is_warm: bool = False) -> Contender:
+        prepare = partial(checks.name_slowest, kind=kind, answer=answer, is_warm=is_warm)
+        return Contender(name, partial(checks.run, kind=kind, answer=answer), prepare)
+
+    first = tuple(
+        contender(f"{answer} answer, {'warm' if is_warm else 'empty'} cache", "first", answer, is_warm)
+        for answer in checks.ANSWERS
+        for is_warm in (False, True)
+    )
+    yield Work("first-check", "A lab's first check, slowest exercise", first, checks.survey)
+    repeat = tuple(contender(f"{answer} answer", "repeat", answer) for answer in checks.ANSWERS)
+    yield Work("repeat-check", "A repeat check, slowest T-SQL exercise", repeat, checks.survey)
+
+
 _SET_UP = (
     Contender("importing five libraries", setup_cells.imports),
     Contender("labutils", setup_cells.set_up, setup_cells.find_slowest),
@@ -125,4 +140,5 @@ WORKS = (
     *_statements(),
     *_growth(),
     Work("set-up", "Slowest set-up cell", _SET_UP),
+    *_checks(),
 )
