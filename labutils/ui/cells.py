@@ -13,6 +13,7 @@ from labutils.course import checker
 from labutils.course.attempts import Answer
 from labutils.course.exercises import exercise_named
 from labutils.errors import LabError
+from labutils.storage import interrupts
 from labutils.tsql.result import Output, Result
 from labutils.ui import answers, verdicts
 from labutils.ui.checked import checked_in
@@ -89,7 +90,8 @@ class ScriptMagics(Magics):
         with_sql: bool = False,
         with_graph: bool = False,
     ) -> None:
-        verdict = checker.check(exercise_named(name), answer, self.ws)
+        with interrupts.saying("Interrupted: the answer was not checked, and your workspace is unchanged."):
+            verdict = checker.check(exercise_named(name), answer, self.ws)
         checked_in(self.shell).add(verdict)
         for output in verdict.attempt.outputs:
             show(output, rows, with_sql)

@@ -8,6 +8,7 @@ from labutils.course import progress
 from labutils.course.checker import Status
 from labutils.course.exercises import exercise_named
 from labutils.course.labs import lab_named
+from labutils.ui import check
 from labutils.ui.checked import COPIES_KEPT, checked_in
 from labutils.ui.replay import replay_of
 
@@ -176,3 +177,11 @@ def test_run_is_refused_beside_exercise_and_duckdb_is_honoured(run):
     with pytest.raises(LabError, match="--run cannot be used with --exercise"):
         run(answer("copy_the_facts", "--run"))
     assert "LIMIT" in run(answer("latest_failures", "--duckdb")).plain
+
+
+def test_an_interrupted_check_does_not_speak_of_the_copy_as_the_learners_own(shell):
+    def interrupted(ws):
+        raise KeyboardInterrupt("Interrupted: the statements before it are kept.")
+
+    with pytest.raises(KeyboardInterrupt, match="your workspace is unchanged"):
+        check("nightly_job", interrupted)
