@@ -21,9 +21,11 @@ _DEEPEST = 30
 _LOOKS = {
     "year": re.compile(r"(19|20)\d\d"),
     "date": re.compile(DATE_LIKE),
+    "percentage": re.compile(r"[-+]?\d[\d.,]* ?%"),
     "number": re.compile(r"\W{0,3}\d[\d\s.,':]*([eE][+-]?\d+)?\W{0,3}|(?i:true|false)"),
 }
 _TEXT = "text"
+_NO_VALUE = re.compile(r"#?n/?a|null|none|nan|\\N", re.IGNORECASE)
 _WHOLE_NUMBER = re.compile(r"\d{1,9}")
 
 
@@ -109,7 +111,9 @@ def _guess(grid: Grid, top: list[Place], likely_names: Collection[str]) -> int |
     # "Name" directly above "Lee, Ann" is as likely a header over one column as a title over two.
     one_column = first == 1 and len(top[0].fields) == 1 and top[1].number == 2 and max(widths) == 2
     if not first:
-        return 0 if unlike > alike or _starts_with_header(grid, top, likely_names) else None
+        # One year or percentage above plain numbers may be just another value.
+        is_weak = unlike == 1 and any(_look(cell) in ("year", "percentage") for cell in cells(top[0]))
+        return 0 if (unlike > alike and not is_weak) or _starts_with_header(grid, top, likely_names) else None
     if first < _DEEPEST and not one_column and (unlike > alike or not alike):
         return first
     raise LabError(
@@ -120,14 +124,15 @@ def _guess(grid: Grid, top: list[Place], likely_names: Collection[str]) -> int |
 
 
 def _starts_with_header(grid: Grid, top: list[Place], likely_names: Collection[str]) -> bool:
-    """For a first row that is no different in kind from those below."""
+    """For a first row that is hardly different in kind from those below."""
     first, below = cells(top[0]), [cells(row) for row in top[1:]]
     columns = [[cell for row in below for cell in row[at : at + 1] if cell] for at in range(len(first))]
     if not _compare(top[0], top[1:])[1]:
-        if column_words.names_columns(first, columns, likely_names):
+        labels = ["" if _NO_VALUE.fullmatch(cell) else cell for cell in first]
+        if any(labels) and column_words.names_columns(labels, columns, likely_names):
             return True
         raise HeaderInDoubtError(grid.file, top[0])
-    # Months, sizes and years head columns of numbers, and count upwards.
+    # Months, sizes and years head columns of numbers, and go up or down in order.
     steps = _steps(first)
     is_series = _is_series(steps) and sum(_steps(row) == steps for row in below) * 2 <= len(below)
     words = [(cell, column) for cell, column in zip(first, columns, strict=True) if _look(cell) == _TEXT]
@@ -145,7 +150,7 @@ def _steps(row: list[str]) -> list[int]:
 
 def _is_series(steps: list[int]) -> bool:
     is_even = steps == [1] or (len(steps) > 1 and len(set(steps)) == 1)
-    return (is_even or len(steps) > 2) and min(steps) > 0
+    return (is_even or len(steps) > 2) and (min(steps) > 0 or max(steps) < 0)
 
 
 def _refuse_second_heading(grid: Grid, rows: list[Place], options: Options) -> None:
@@ -171,8 +176,11 @@ def _compare(row: Place, below: list[Place]) -> tuple[int, int]:
     unlike = alike = 0
     for at, cell in enumerate(cells(row)):
         usual = _usual_look(other[at] for other in rows if at < len(other))
-        if cell and usual != _TEXT:
-            same = _look(cell) == usual or (_look(cell), usual) == ("number", "year")
+        if cell and usual != _TEXT and not _NO_VALUE.fullmatch(cell):
+            same = _look(cell) == usual or (_look(cell), usual) in (
+                ("number", "year"),
+                ("number", "percentage"),
+            )
             alike, unlike = alike + same, unlike + (not same)
     return unlike, alike
 

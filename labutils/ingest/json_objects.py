@@ -17,6 +17,7 @@ from labutils.loading.formats.json_records import CUT_SHORT, JsonRecord, json_re
 from labutils.loading.formats.text_files import text_chunks
 from labutils.loading.source import Place
 from labutils.storage.lake import LakeFile
+from labutils.storage.tables import MOST_COLUMNS
 
 _TOP = "$"
 _DEEPEST_LIST = 5
@@ -31,6 +32,9 @@ def read(file: LakeFile, options: Options, draft: Path) -> Grid:
                 yield place
                 continue
             names.update(dict.fromkeys(members))
+            if len(names) > MOST_COLUMNS:
+                message = f"{file} has too many keys: a table can have at most {MOST_COLUMNS:,} columns."
+                raise LabError(message, 1702)
             yield Place(place.unit, place.number, fields=tuple(_text(members.get(n), options) for n in names))
 
     try:

@@ -56,7 +56,7 @@ class Options:
                 raise LabError(f"{name} must be a string.")
         if self.header_row is not None and (type(self.header_row) is not int or self.header_row < 0):
             raise LabError("header_row must be a line number from 1, or 0 for a file with no header.")
-        if self.year_cutoff is not None and self.year_cutoff not in range(1753, 10_000):
+        if (year := self.year_cutoff) is not None and (type(year) is not int or not 1753 <= year <= 9999):
             raise LabError("year_cutoff must be a year of four digits, such as 2030.")
         if self.separator is not None and (not self.separator or set(self.separator) & set('"\r\n')):
             raise LabError("separator cannot be empty, or hold a quote or a line break.")
@@ -75,7 +75,7 @@ class Options:
 
     def doubts(self, row: Place) -> bool:
         """Whether the caller has left it open if the row is data."""
-        return self.checks_rows and not self.skips(row) and row.number not in self.keep_rows
+        return self.checks_rows and not self.skips(row) and row.number not in (self.keep_rows or ())
 
     def require_meaningful(self, source: str) -> None:
         """`source` is a format, or else something that takes no option."""

@@ -124,13 +124,19 @@ def _conventions(request: Request, bodies: Sequence[Body]) -> Conventions:
     # JSON, and a file whose fields are separated by commas, nearly always have decimal points.
     points_are_usual = grid.dialect.separator == "," if grid.dialect else grid.sheet is None
     stored_numbers = frozenset(number for body in bodies for number in body.stored_numbers)
-    described = {Kind.NUMBER: options.decimal, Kind.MOMENT: options.date_order}
+    # JSON can write a date or a time only as a string, so there a string does not rule one out.
+    is_json = grid.names is not None
+    may_be_text = {
+        Kind.NUMBER: options.decimal,
+        Kind.MOMENT: options.date_order or is_json,
+        Kind.TIME: is_json,
+    }
     return Conventions(
         decimal_marks=(options.decimal,) if options.decimal else DECIMAL_MARKS,
         usual_mark="." if points_are_usual else None,
         point_fields=frozenset() if options.decimal else stored_numbers,
         text_fields=frozenset(number for body in bodies for number in body.stored_texts),
-        read_from_text=frozenset(kind for kind, option in described.items() if option),
+        read_from_text=frozenset(kind for kind, may_be in may_be_text.items() if may_be),
         date_orders=(options.date_order,) if options.date_order else DATE_ORDERS,
         year_cutoff=options.year_cutoff,
         today=request.store.clock().date(),

@@ -21,6 +21,9 @@ def test_a_text_cell_is_text_until_an_option_says_how_to_read_it(load, xlsx):
     book = xlsx(S=[["stored", "typed", "count"], [1.234, "0,5", "1.200"]])
     assert load(book)[1] == [(Decimal("1.234"), "0,5", "1.200")]
     assert load(book, decimal=",")[1] == [(Decimal("1.234"), Decimal("0.5"), 1200)]
+    typed = xlsx(S=[["day", "iso"], ["25/03/2024", "2024-03-25"]])
+    assert load(typed)[1] == [("25/03/2024", date(2024, 3, 25))]
+    assert load(typed, date_order="dmy")[1] == [(date(2024, 3, 25),) * 2]
     assert load(xlsx(S=[["version"], ["1.10"], ["1.1"]]))[1] == [("1.10",), ("1.1",)]
     assert load(xlsx(S=[["mixed"], [1.1], ["1.10"]]))[1] == [("1.1",), ("1.10",)]
 

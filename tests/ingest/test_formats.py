@@ -50,9 +50,9 @@ def test_a_json_string_is_text_unless_an_option_says_how_to_read_it(load):
         ]
     )
     report, rows = load(content)
-    assert rows[0] == ("1.10", "true", date(2024, 3, 25), "25.03.2024")
+    assert rows[0] == ("1.10", "true", date(2024, 3, 25), date(2024, 3, 25))
     assert "Kept version as text, as the file stores it" in str(report)
-    assert load(content, decimal=".", date_order="dmy")[1][1] == (
+    assert load(content, decimal=".")[1][1] == (
         Decimal("1.1"),
         "false",
         *[date(2024, 3, 26)] * 2,

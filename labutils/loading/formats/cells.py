@@ -6,7 +6,7 @@ from decimal import Decimal
 from labutils.storage.types import MAX_PRECISION
 
 _DIGITS_OF_A_FLOAT = 17
-# JSON has no other way to write a date or a time, and nothing else is written like this.
+# Nothing else is written like this, and a date written so reads back the same.
 _ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d[\d:.]*Z?)?|\d\d:\d\d:\d\d[\d.]*")
 
 

@@ -199,9 +199,9 @@ class _Profiler:
             return replace(text, note=f"{because} its numbers are of several kinds: {signs}.")
         if self._fits[mapping.field]:
             return replace(text, note=f"{because} no number type holds all its digits.")
-        if mapping.field in self._conventions.text_fields - self._conventions.point_fields:
+        if mapping.field in self._conventions.text_fields:
             return replace(text, stored_as_text=stats.fitting[0].kind)
-        return replace(text, note=f"{because} some of its values are stored as numbers, and others as text.")
+        return text
 
     def _stray(self, mapping: ColumnMapping, stats: ColumnStats) -> str | None:
         """The value that keeps a column from being what most of it looks like."""

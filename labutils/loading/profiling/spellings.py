@@ -28,7 +28,7 @@ _DAY = "|".join(
     )
 )
 DATE_LIKE = rf"({_DAY})([ T] *\d\d?(:\d\d(:\d\d(\.\d+)?)?)? ?([AaPp][Mm]|Z|[+-]\d\d:?\d\d)?)?"
-NUMBER_LIKE = r"[^\pL\d]{0,3}\d[\d.,' \pZ]*([eE][+-]?\d+)?[^\pL\d]{0,3}"
+NUMBER_LIKE = r"[^\pL\d]{0,3}\p{Nd}[\p{Nd}.,' \pZ\x{ff0c}\x{ff0e}]*([eE][+-]?\d+)?[^\pL\d]{0,3}"
 
 
 class Kind(Enum):
