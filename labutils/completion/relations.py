@@ -10,7 +10,7 @@ from labutils.tsql.metadata import VIEWS
 from labutils.tsql.session import Session
 
 _BEFORE_A_TABLE = {"FROM", "JOIN", "APPLY", "USING", "INTO", "INSERT", "UPDATE", "DELETE", "MERGE", "TABLE"}
-_AFTER_FROM = {"WHERE", "GROUP", "HAVING", "ORDER", "OPTION"}
+_CLAUSES = {"FROM", "WHERE", "GROUP", "HAVING", "ORDER", "OPTION"}
 _TABLE_FUNCTIONS = {
     "OPENJSON": ["key", "value", "type"],
     "STRING_SPLIT": ["value"],
@@ -36,9 +36,7 @@ class Source(NamedTuple):
 def wants_table(items: list[Item], at: int) -> bool:
     previous = key_at(items, at - 1)
     if previous == ",":
-        clauses = [
-            item.key for item in statement_at(items[:at], at - 1) if item.key in {"FROM", *_AFTER_FROM}
-        ]
+        clauses = [item.key for item in statement_at(items[:at], at - 1) if item.key in _CLAUSES]
         return clauses[-1:] == ["FROM"]
     if previous == "EXISTS":
         return key_at(items, at - 3) in ("TABLE", "VIEW")
@@ -88,10 +86,11 @@ class Relations:
         return []
 
     def sources(self, statement: list[Item]) -> list[Source]:
-        starts = (
-            at for at, item in enumerate(statement) if not item.has_cursor and wants_table(statement, at)
-        )
-        return [self._source(statement[at], statement[at + 1 :]) for at in starts]
+        return [
+            self._source(item, statement[at + 1 :])
+            for at, item in enumerate(statement)
+            if wants_table(statement, at) and not item.has_cursor
+        ]
 
     def outputs(self, items: list[Item]) -> list[str]:
         """The names of the columns that the first query among `items` gives."""
@@ -104,6 +103,8 @@ class Relations:
         return [name for selected in separated(query[1:end]) for name in _names_given(selected, sources)]
 
     def _source(self, head: Item, rest: list[Item]) -> Source:
+        """A table, a function or a query, with the alias and the column names that may follow it."""
+
         def take(*keys: str) -> Item | None:
             if [item.key for item in rest[: len(keys)]] != list(keys):
                 return None
@@ -123,6 +124,7 @@ class Relations:
         return Source(alias.parts[-1], _first_names(renamed) if renamed else columns)
 
     def _learn(self, script: list[Item], at: int) -> None:
+        """Note a name that USE, WITH, CREATE or SELECT ... INTO brings in."""
         item, previous = script[at], key_at(script, at - 1)
         if item.key in (";", "GO"):
             self._common.clear()
@@ -155,13 +157,10 @@ def _names_given(selected: list[Item], sources: list[Source]) -> Iterator[str]:
     """By one entry of a SELECT list."""
     last = selected[-1]
     if last.key == "*":
-        owner = (
-            item_at(selected, len(selected) - 3).parts[-1:]
-            if key_at(selected, len(selected) - 2) == "."
-            else []
-        )
+        is_qualified = len(selected) > 2 and selected[-2].key == "."
+        owner = selected[-3].parts if is_qualified else []
         for source in sources:
-            if not owner or same_name(source.alias, owner[0]):
+            if not owner or same_name(source.alias, owner[-1]):
                 yield from source.columns
         return
     equals = next((at for at, item in enumerate(selected) if item.key in ("=", "CASE")), 0)

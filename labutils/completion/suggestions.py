@@ -97,9 +97,8 @@ class _Offers:
         elif previous == "=" and (kind := _NAMED_BY_OPTIONS.get(key_at(items, at - 2))):
             yield _offers(kind.noun(), (e.name for e in self._catalog.all(kind, self._relations.database)))
         elif wants_table(items, at):
-            yield _offers("keyword", [] if qualifier else _AFTER_VERBS.get(previous, [])) + self._tables(
-                qualifier
-            )
+            words = _AFTER_VERBS.get(previous, []) if self._place.typed and not qualifier else []
+            yield _offers("keyword", words) + self._tables(qualifier)
         elif qualifier:
             named = (s.columns for s in self._sources() if s.columns and same_name(s.alias, qualifier[-1]))
             yield _offers("column", next(named, []))
@@ -133,11 +132,9 @@ class _Offers:
             own = (_Offer("table", r.name, r.schema) for r in relations.all() if not _is_system(r.schema))
             return [*own, *self._schemas(relations.database), *self._databases()]
         *_, database, schema = ("", *qualifier)
-        tables = _offers(
-            "table", (r.name for r in relations.all(database) if same_name(r.schema or "", schema))
-        )
+        tables = (r.name for r in relations.all(database) if same_name(r.schema or "", schema))
         other = None if database else relations.named(schema)
-        return tables + (self._schemas(other) if other else [])
+        return _offers("table", tables) + (self._schemas(other) if other else [])
 
     def _databases(self) -> list[_Offer]:
         return _offers("database", (database.name for database in self._catalog.all(Database)))

@@ -47,8 +47,7 @@ def test_a_widget_is_live_after_a_reload_and_a_still_after_a_restart(workbook):
     notebook.run("start_lab(")
     expect(notebook.run(WIZARD).get_by_role("listbox")).to_be_visible()
     page.evaluate(f"{PANEL}.context.save()")
-    page.reload()
-    page.wait_for_function("window.jupyterapp?.restored.then(() => true)")
+    workbook.reload()
 
     cell = workbook.open(LAB.name).select(WIZARD)
     expect(cell.get_by_role("listbox")).to_be_visible()

@@ -15,6 +15,7 @@
       #rendermime;
       #session;
       #output;
+      #id;
       #wasLive;
 
       constructor(rendermime, session) {
@@ -30,6 +31,7 @@
 
       async renderModel(output) {
         this.#output = output;
+        this.#id = output.data[WIDGET].model_id;
         this.#wasLive = undefined;
         await this.#draw();
       }
@@ -37,7 +39,7 @@
       async #draw() {
         if (this.isDisposed) return;
         const kernel = this.#session.session?.kernel;
-        const isLive = kernel?.connectionStatus === "connected" && kernel.hasComm(this.#output.data[WIDGET].model_id);
+        const isLive = kernel?.connectionStatus === "connected" && kernel.hasComm(this.#id);
         if (isLive === this.#wasLive) return;
         this.#wasLive = isLive;
         await (isLive ? this.#drawWidget() : this.#drawStill());
