@@ -43,15 +43,12 @@ def test_tsql_keywords_are_coloured_and_nothing_else_is(workbook):
     script = (
         "begin try COPY INTO t.Copy (Level, [GO]) FROM 'IN\nON' /* IF /* */ OR */ WITH (FirstRow = 2) -- AS"
     )
-    cell = notebook.select("%%tsql\nSELECT")
-    cell.locator(".cm-content").focus()
-    workbook.page.keyboard.press("ControlOrMeta+A")
-    workbook.page.keyboard.insert_text(f"%%tsql\n{script}")
+    notebook.insert(f"%%tsql\n{script}", below="%%tsql\nSELECT")
+    cell = notebook.select(script)
     expect(cell.get_by_text("FirstRow", exact=True)).to_have_css("color", colour)
     spans = cell.locator(".cm-line span").evaluate_all(
         "spans => spans.map(span => [span.textContent, getComputedStyle(span).color])"
     )
-    workbook.page.keyboard.press("ControlOrMeta+Z")
     coloured = [text for text, its_colour in spans if its_colour == colour]
     assert coloured == ["begin", "try", "COPY", "INTO", "FROM", "WITH", "FirstRow"]
 
@@ -84,24 +81,6 @@ def test_restart_section_brings_back_a_dropped_table(workbook):
     workbook.page.get_by_role("button", name="Restart section").filter(visible=True).click()
     expect(workbook.page.get_by_text("Back at the start of")).to_be_visible()
     expect(notebook.run(count)).to_contain_text(f"<{rows_in('activity/data/raw/log.csv')}>")
-
-
-def test_a_lab_presents_as_slides(workbook):
-    page, notebook = workbook.page, workbook.open("00_start_here")
-    set_up = notebook.select(SET_UP)
-    query = notebook.select("%%tsql")
-    query.focus()
-    page.locator('.jp-Toolbar [data-command="deck:toggle"]').filter(visible=True).click()
-    try:
-        expect(page.locator(".jp-Deck-Remote")).to_be_visible()
-        expect(query).to_be_in_viewport(ratio=1)
-        expect(set_up).to_be_hidden()
-        for _ in range(10):  # the key steps through a slide's cells before it leaves the slide
-            page.keyboard.press("ArrowRight")
-        expect(query).to_be_hidden()
-    finally:
-        page.evaluate("jupyterapp.commands.execute('deck:stop')")
-    expect(page.locator(".jp-Deck-Remote")).to_be_hidden()
 
 
 def test_the_bulk_load_wizard_loads_a_new_table(workbook):

@@ -51,10 +51,11 @@
       if (!tab) return;
       document.head.append(Object.assign(document.createElement("link"), { rel: "stylesheet", href: STYLES }));
       attach(); // now, or JupyterLab would fill the empty space with a Launcher
+      // Restoring the last visit's tabs drops this one. After a reload in slides, that waits until they are left.
+      const keep = () => attach({ mode: "tab-before", ref: [...shell.widgets("main")][0]?.id });
       app.restored.then(() => {
-        // Restoring the last visit's tabs drops this one.
-        const [first] = shell.widgets("main");
-        attach({ mode: "tab-before", ref: first?.id });
+        keep();
+        shell.layoutModified.connect(keep);
         if (!treePath) show();
       });
     },
