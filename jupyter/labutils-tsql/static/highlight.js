@@ -78,7 +78,7 @@
 
   function watchNotebook(notebook) {
     const findCells = () => {
-      for (const { model } of notebook.widgets) {
+      for (const model of notebook.model?.cells ?? []) {
         if (model.type === "code") once(model, () => watchCell(model, notebook));
       }
     };
