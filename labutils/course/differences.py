@@ -67,6 +67,8 @@ def _rows(caption: str, source: Reading, rows: list[Row]) -> Rows:
 
 
 def _in_rows(found: Reading, expected: Reading) -> Difference | None:
+    if found.rows == expected.rows:
+        return None
     about = expected.probe.about
     missing, extra = _without(expected.rows, found.rows), _without(found.rows, expected.rows)
     if missing and extra and (mistyped := _mistyped_column(found, expected)):

@@ -22,7 +22,7 @@ from labutils.ui.tables import result_table
 from labutils.workspace import Workspace
 
 ROWS_SHOWN = 20
-_ROWS_ABOVE_A_VERDICT = 5
+_ROWS_ABOVE_A_PASS, _ROWS_ABOVE_A_FAULT = 10, 5
 """Few, so that the verdict is in view with them."""
 
 
@@ -71,8 +71,10 @@ class ScriptMagics(Magics):
             raise LabError(f"{options.df} cannot be the name of a Python variable.")
         if bool(options.exercise) + bool(options.df) + (options.fails is not None) > 1:
             raise LabError("--exercise, --df and --fails cannot be used together.")
-        usual_rows = _ROWS_ABOVE_A_VERDICT if options.exercise else ROWS_SHOWN
-        options.rows = usual_rows if options.rows is None else max(options.rows, 0)
+        if options.rows is not None:
+            options.rows = max(options.rows, 0)
+        elif not options.exercise:
+            options.rows = ROWS_SHOWN
         # The blank line stands for the magic's own line, so that an error's line is the one in the editor.
         script = f"\n{cell}"
         if options.exercise:
@@ -86,13 +88,15 @@ class ScriptMagics(Magics):
         self,
         name: str,
         answer: Answer,
-        rows: int = _ROWS_ABOVE_A_VERDICT,
+        rows: int | None = None,
         with_sql: bool = False,
         with_graph: bool = False,
     ) -> None:
         with interrupts.saying("Interrupted: the answer was not checked, and your workspace is unchanged."):
             verdict = checker.check(exercise_named(name), answer, self.ws)
         checked_in(self.shell).add(verdict)
+        if rows is None:
+            rows = _ROWS_ABOVE_A_PASS if verdict.status is checker.Status.PASSED else _ROWS_ABOVE_A_FAULT
         for output in verdict.attempt.outputs:
             show(output, rows, with_sql)
         if with_graph and verdict.attempt.graph:

@@ -25,8 +25,8 @@ COPIES_KEPT = 3
 class KeptCopy:
     """It is opened only if somebody looks."""
 
-    def __init__(self, name: str, copy: Copy, when: str) -> None:
-        self._name, self._copy = name, copy
+    def __init__(self, copy: Copy, when: str) -> None:
+        self._copy = copy
         self.when = when
         self._ws: Workspace | None = None
         self._widgets: list[Live] = []
@@ -52,7 +52,7 @@ class KeptCopy:
     def discard(self, shell: InteractiveShell) -> None:
         for widget in self._widgets:
             following(shell).forget(widget)
-            _replace_view(widget, f"That copy has gone. Check {self._name}, and run `%inspect` again.")
+            _replace_view(widget, f"{widget.title}: that copy has gone. Run this cell again for the latest.")
         if self._ws:
             self._ws.close()
         self._copy.remove()
@@ -78,7 +78,7 @@ class Checked:
         if name in self._copies:
             self._copies.pop(name).discard(self._shell)
         if verdict.copy:
-            self._copies[name] = KeptCopy(name, verdict.copy, verdict.when)
+            self._copies[name] = KeptCopy(verdict.copy, verdict.when)
         while len(self._copies) > COPIES_KEPT:
             self._copies.pop(next(iter(self._copies))).discard(self._shell)
 

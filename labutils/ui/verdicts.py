@@ -95,8 +95,7 @@ def _sql_sent(verdict: Verdict) -> list[Markup]:
 
 
 def _where_it_ran(exercise: Exercise) -> Markup:
-    held = "tables, files and runs" if exercise.language == "pipeline" else "tables and files"
-    note = paragraph(f"It ran in a copy, not in your workspace. `%inspect {exercise.name}` shows its {held}.")
+    note = paragraph(f"It ran in a copy, not in your workspace. `%inspect {exercise.name}` opens the copy.")
     return Markup(note.plain, f'<div class="faint">{note.html}</div>')
 
 

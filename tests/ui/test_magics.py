@@ -159,7 +159,7 @@ def test_only_the_latest_copies_are_kept(run, shell):
         assert folder.exists()
         assert "Error" not in run(answer(name)).stdout
     assert not folder.exists()
-    assert "That copy has gone" in browser._repr_mimebundle_()["text/html"]
+    assert "that copy has gone" in browser._repr_mimebundle_()["text/html"]
     with pytest.raises(LabError, match="no copy"):
         run(f"%inspect {first}")
 
