@@ -169,7 +169,11 @@ class Factory:
 
         def keep(run: Run | None = None) -> None:
             state.clock = timeline.now
-            self._history.save(state, run)
+            try:
+                self._history.save(state, run)
+            except LabError as error:
+                error.message += "\nThe run could not be recorded. What its activities had committed stands."
+                raise
 
         yield (engine := Engine(self._connections(), timeline, keep))
         with interrupts.saying("Interrupted: the run history shows which activities had finished."):

@@ -14,7 +14,7 @@ import pyarrow as pa
 from duckdb.func import FunctionNullHandling, PythonUDFType
 
 from labutils.errors import LabError
-from labutils.storage import collation, faults, interrupts
+from labutils.storage import collation, disk, faults, interrupts
 from labutils.storage.disk_names import for_engine
 from labutils.storage.progress import Reporter
 from labutils.storage.routines import ROUTINES, Routine
@@ -63,9 +63,14 @@ class Connection:
         self, file: Path, readable: Sequence[Path], spill: Path, memory_limit: str | None = None
     ) -> None:
         """Open `file`. SQL can then touch no other file, except in the `readable` folders."""
+        is_new = not file.exists()
         try:
             self._duckdb = duckdb.connect(for_engine(file), config=_CONFIG | _limited_to(memory_limit))
         except duckdb.Error as error:
+            if is_new:
+                file.unlink(missing_ok=True)  # half a file would be refused as damaged from then on
+            if no_room := disk.full(str(error)):
+                raise no_room from None
             reason = str(error).partition("\n")[0]
             raise LabError(f"{file} cannot be opened, and was left as it is. DuckDB says: {reason}") from None
         self._worker = ThreadPoolExecutor(1, "duckdb")
@@ -104,8 +109,7 @@ class Connection:
         The query always runs to its end, so an error in its last row is not missed.
         """
 
-        def fetch() -> tuple[pa.Table, int]:
-            reader = self._duckdb.sql(sql).to_arrow_reader(100_000)
+        def fetch(reader: pa.RecordBatchReader) -> tuple[pa.Table, int]:
             batches, count = [], 0
             for batch in reader:
                 if keep is None or count < keep:
@@ -113,7 +117,17 @@ class Connection:
                 count += len(batch)
             return pa.Table.from_batches(batches, reader.schema).slice(0, keep), count
 
-        return self._run(fetch)
+        return self.stream(sql, fetch)
+
+    def stream(self, sql: str, consume: Callable[[pa.RecordBatchReader], T]) -> T:
+        """Hand over a query's rows in order, a batch at a time. `consume` cannot run queries of its own."""
+
+        def work() -> T:
+            # If `consume` fails, a reader that was left open would block every later query.
+            with self._duckdb.sql(sql).to_arrow_reader(100_000) as reader:
+                return consume(reader)
+
+        return self._run(work)
 
     def write_apart(self, sql: str) -> None:
         """Run a statement that commits at once, whatever becomes of the open transaction."""
@@ -168,8 +182,8 @@ class Connection:
         self._duckdb.close()
 
     def _rollback(self) -> None:
-        # A failed COMMIT, or an interrupt before BEGIN, leaves nothing to undo.
-        with suppress(duckdb.TransactionException):
+        # A failed COMMIT, an interrupt before BEGIN or a database that has stopped leaves nothing to undo.
+        with suppress(duckdb.TransactionException, duckdb.FatalException):
             self._duckdb.rollback()
 
     def _run(self, work: Callable[[], T]) -> T:
@@ -195,6 +209,8 @@ class Connection:
         self._has_failed |= future.exception() is not None
         try:
             return future.result()
+        except duckdb.FatalException as error:
+            raise faults.stopped(str(error)) from None
         except (duckdb.Error, pa.ArrowException, OSError) as error:
             raise self._routine_error or faults.translate(str(error)) from None
 

@@ -66,6 +66,16 @@ def translate(text: str) -> LabError:
     return LabError(f"DuckDB, which runs the statement here, could not finish it: {first_line}")
 
 
+def stopped(text: str) -> LabError:
+    """The error for a database that runs nothing more until it is reopened, as after a failed checkpoint."""
+    cause = translate(text)
+    hint = "close the workspace and open it again. Then check whether its last change is there."
+    return LabError(
+        f"{cause.message}\nThe workspace has had to stop. All that was committed before is safe.",
+        hint=f"free some space, {hint}" if disk.full(text) else hint,
+    )
+
+
 def _unpack(payload: str) -> BadValueError:
     details, end = json.JSONDecoder().raw_decode(payload)
     if isinstance(details, list):

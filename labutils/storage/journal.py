@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from labutils.errors import listed
+from labutils.errors import LabError, listed
 from labutils.storage import disk
 from labutils.storage.connection import Connection
 from labutils.storage.disk_names import meant, stored
@@ -40,6 +40,9 @@ class Journal:
     def apply(self, changes: Changes) -> None:
         """Make the changes now, whatever becomes of any open transaction."""
         self.settle()
+        if list(changes.values()) == [None]:  # one deletion needs no note, so it works on a full disk
+            self._delete(*changes)
+            return
         try:
             self._move(changes, None)
             self._note.unlink()
@@ -86,9 +89,17 @@ class Journal:
                     target.parent.mkdir(parents=True, exist_ok=True)
                     draft.replace(target)
         except OSError as error:
-            files = listed(name.removeprefix("lake/") for name in self._named(at_fault))
-            verb = "written" if changes[at_fault[0]] else "deleted"
-            raise disk.refusal(f"{files} could not be {verb}", error) from None
+            raise self._refusal(at_fault, "written" if changes[at_fault[0]] else "deleted", error) from None
+
+    def _delete(self, target: Path) -> None:
+        try:
+            target.unlink(missing_ok=True)
+        except OSError as error:
+            raise self._refusal([target], "deleted", error) from None
+
+    def _refusal(self, targets: list[Path], verb: str, error: OSError) -> LabError:
+        files = listed(name.removeprefix("lake/") for name in self._named(targets))
+        return disk.refusal(f"{files} could not be {verb}", error)
 
     def _named(self, paths: Iterable[Path]) -> list[str]:
         """Relative, since the workspace may be moved before it is next opened."""
