@@ -6,7 +6,7 @@ To add one, put an `Input` in `INPUTS`. Its functions take the size from `job.ro
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from benchmarks import own_files
+from benchmarks import own_files, pipelines
 from benchmarks.trial import Job
 
 
@@ -46,5 +46,19 @@ INPUTS = (
         100,
         own_files.flow_from_small_files,
         prepare=own_files.prepare_small_files,
+    ),
+    Input(
+        "sql-to-table",
+        "A pipeline's Copy of {:,} rows, table to table",
+        1_000_000,
+        pipelines.to_table,
+        prepare=pipelines.prepare,
+    ),
+    Input(
+        "sql-to-file",
+        "A pipeline's Copy of {:,} rows, table to CSV",
+        1_000_000,
+        pipelines.to_file,
+        prepare=pipelines.prepare,
     ),
 )

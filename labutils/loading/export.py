@@ -8,6 +8,7 @@ import gzip
 from collections.abc import Sequence
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from labutils.errors import LabError
@@ -52,20 +53,42 @@ def write_lines(store: Store, lines: str, header: str | None, file: Location, di
     terminator = dialect.terminator or "\r\n"
     is_gzip = file.path.lower().endswith(".gz") if dialect.gzip is None else dialect.gzip
     encoding = "utf-16-le" if dialect.utf16 else "utf-8"
-    with store.atomic(), store.lake.writing_at_commit(file) as draft:
-        # DuckDB's own CSV writer has no long terminators and no UTF-16, so it only hands the lines over.
-        count = _to_parquet(store, lines, handed := draft.with_name("lines"), "uncompressed")
-        opening = "\ufeff" if dialect.utf16 else ""
+    opening = "\ufeff" if dialect.utf16 else ""
+
+    # DuckDB's own CSV writer has no long terminators and no UTF-16.
+    def write(batches: pa.RecordBatchReader) -> int:
+        count = 0
+        for batch in batches:
+            out.write("".join(line + terminator for line in batch[0].to_pylist()).encode(encoding))
+            count += len(batch)
+        return count
+
+    with (
+        store.atomic(),
+        store.lake.writing_at_commit(file) as draft,
+        gzip.GzipFile(draft, "wb", mtime=0) if is_gzip else draft.open("wb") as out,
+    ):
         if header:
             opening += store.connection.value(f"SELECT {header}") + terminator
-        with (
-            gzip.GzipFile(draft, "wb", mtime=0) if is_gzip else draft.open("wb") as out,
-            pq.ParquetFile(for_engine(handed)) as rows,
-        ):
-            out.write(opening.encode(encoding))
-            for batch in rows.iter_batches():
-                out.write("".join(line + terminator for line in batch[0].to_pylist()).encode(encoding))
+        out.write(opening.encode(encoding))
+        return store.connection.stream(lines, write)
+
+
+def spool(store: Store, query: str, file: Path) -> int:
+    """Set a query's rows aside in a scratch Parquet file, as c0, c1, ... Returns the number of rows."""
+
+    # To keep the rows in order, DuckDB's own COPY would hold many of them in memory.
+    def write(batches: pa.RecordBatchReader) -> int:
+        names, count = [f"c{n}" for n, _ in enumerate(batches.schema)], 0
+        with pq.ParquetWriter(
+            for_engine(file), pa.schema(zip(names, batches.schema.types, strict=True))
+        ) as out:
+            for batch in batches:
+                out.write_batch(batch.rename_columns(names))
+                count += len(batch)
         return count
+
+    return store.connection.stream(query, write)
 
 
 def clashes(x: str, *marks: str | None) -> str:

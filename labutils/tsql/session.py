@@ -65,6 +65,8 @@ class Session:
     database_name: str
     emit: Callable[[Output], None] = print
     max_rows: int | None = None
+    spool: Path | None = None
+    """A Parquet file that takes the rows of each result set, as c0, c1, ..., in place of memory."""
     options: Options = field(default_factory=Options)
     frame: Frame = field(default_factory=Frame)
     users: list[str] = field(default_factory=list)

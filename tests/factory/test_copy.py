@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 
 from labutils import LabError, Unsupported
+from labutils.storage.connection import Connection
 
 STAGED = {
     "enableStaging": True,
@@ -378,3 +379,32 @@ def test_a_watcher_hears_the_file_being_read(load, ws):
     ws.watch(heard.append)
     load("Id,Name\n1,a\n")
     assert ("Reading data/in.csv", 1.0) in heard
+
+
+EVERY_TYPE = """
+    SELECT value AS Id, CAST(value % 2 AS BIT) AS Flag, CAST(value / 8.0 AS DECIMAL(38, 3)) AS Amount,
+           NULLIF(CAST(CONCAT(N'é', value % 3) AS NVARCHAR(9)), N'é0') AS Word,
+           CAST(value AS VARBINARY(4)) AS Bytes,
+           DATEADD(SECOND, value, CAST('9999-01-01' AS DATETIME2)) AS At, CAST('01:02:03.5' AS TIME) AS Clock
+    FROM GENERATE_SERIES(1, 250000) ORDER BY value DESC"""
+
+
+def test_a_sql_source_streams_in_order_with_no_result_in_memory(ws, b, copy, monkeypatch):
+    expected = ws.sql(EVERY_TYPE).sets[0].arrow
+    with monkeypatch.context() as patch:
+        patch.delattr(Connection, "table")
+        ends = b.table("In", "dbo.unused"), b.table("Out", "dbo.New")
+        copied = copy(*ends, {"sqlReaderQuery": EVERY_TYPE}, {"tableOption": "autoCreate"})
+    assert copied.output["rowsCopied"] == 250_000
+    assert ws.sql("SELECT * FROM dbo.New").sets[0].arrow.columns == expected.columns
+
+
+def test_a_bad_row_of_a_sql_source_is_named_or_skipped(ws, b, copy):
+    ws.sql("CREATE TABLE dbo.T (n TINYINT)")
+    ws.sql("CREATE PROC three AS SELECT 1 UNION ALL SELECT 300 UNION ALL SELECT 2")
+    source = {"sqlReaderQuery": "CREATE TABLE #s (n INT) INSERT #s EXEC three SELECT * FROM #s"}
+    ends = b.table("In", "dbo.unused"), b.table("Out", "dbo.T")
+    assert "row 2" in copy(*ends, source).error["message"]
+    output = copy(*ends, source, enableSkipIncompatibleRow=True).output
+    assert (output["rowsRead"], output["rowsCopied"], output["rowsSkipped"]) == (3, 2, 1)
+    assert ws.sql("SELECT n FROM dbo.T").rows == [(1,), (2,)]

@@ -1,4 +1,4 @@
-"""Converting the source's rows into a scratch table that has the sink's columns."""
+"""Converting the source's rows to the sink's columns."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,7 +19,7 @@ from labutils.storage.incidents import Rejection
 from labutils.storage.store import Store
 
 ROWS = 'temp.main."rows being copied"'
-"""Its columns are c0, c1, ..., and its rowid gives their order."""
+"""Its columns are c0, c1, ..., and where it is stored its rowid gives their order."""
 ANY_NUMBER = Tolerance(2**62)
 
 
@@ -53,8 +53,12 @@ def converted(
     how: Conversion,
     tally: Tally,
     defaults: Sequence[str | None] = (),
+    stored: bool = True,
 ) -> Iterator[int]:
-    """Fill ROWS for the length of the block, which is all or nothing, and give the number of its rows."""
+    """Provide ROWS for the length of the block, which is all or nothing, and give the number of its rows.
+
+    Unless `stored`, the block only reads them through, so a source of known size streams, as a view.
+    """
     mappings = [
         ColumnMapping(column, at + 1, defaults[at] if defaults else None) for at, column in enumerate(columns)
     ]
@@ -62,23 +66,34 @@ def converted(
     scans = [Scan(connection, Mapped(part, pairs, mappings, how.settings), mappings, rules) for part in parts]
     with store.atomic():
         rejects = screen(scans, target, rules, how.tolerance, WORDS) if how.tolerance.most else []
-        declared = ", ".join(f"c{at} {column.type.duckdb}" for at, column in enumerate(columns))
-        connection.rows(f"CREATE TEMP TABLE {ROWS} ({declared})")
-        count = 0
+        queries = (_query(columns, *(scan.good_rows() if rejects else scan.every_row())) for scan in scans)
+        known = None if stored or len(parts) != 1 else parts[0].count
         try:
-            for scan in scans:
-                values, source = scan.good_rows() if rejects else scan.every_row()
-                count += connection.value(
-                    f"INSERT INTO {ROWS} SELECT {', '.join(values.values())} FROM {source}"
-                )
+            if known is None:
+                count = _fill(store, columns, queries)
+            else:
+                count = known - len(rejects)
+                connection.rows(f"CREATE TEMP VIEW {ROWS} AS {next(queries)}")
+            tally.read += count + len(rejects)
+            tally.skipped += map(_skipped, rejects)
+            yield count
         except BadValueError:
             store.rollback()
-            screen(scans, target, rules, Tolerance(), WORDS)  # reads it again, to say which row and why
+            screen(scans, target, rules, how.tolerance, WORDS)  # reads it again, to say which row and why
             raise
-        tally.read += count + len(rejects)
-        tally.skipped += map(_skipped, rejects)
-        yield count
-        connection.rows(f"DROP TABLE {ROWS}")
+        connection.rows(f"DROP {'TABLE' if known is None else 'VIEW'} {ROWS}")
+
+
+def _query(columns: Sequence[Column], values: dict[str, str], source: str) -> str:
+    pairs = enumerate(zip(values.values(), columns, strict=True))
+    cells = (f"CAST({sql} AS {column.type.duckdb}) AS c{at}" for at, (sql, column) in pairs)
+    return f"SELECT {', '.join(cells)} FROM {source}"
+
+
+def _fill(store: Store, columns: Sequence[Column], queries: Iterator[str]) -> int:
+    declared = ", ".join(f"c{at} {column.type.duckdb}" for at, column in enumerate(columns))
+    store.connection.rows(f"CREATE TEMP TABLE {ROWS} ({declared})")
+    return sum(store.connection.value(f"INSERT INTO {ROWS} {query}") for query in queries)
 
 
 def _skipped(diagnosis: report.Diagnosis) -> Skipped:

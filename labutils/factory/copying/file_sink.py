@@ -80,7 +80,10 @@ class FileWriter:
         if isinstance(settings, JsonFiles) and not self._translator.map_complex_values_to_string:
             mapping.refuse_nested(pairs, parts)
         columns = [mapping.new_column(pair, parts) for pair in pairs]
-        with converted(self._store, parts, pairs, columns, "the sink", self._how, self._tally) as count:
+        stored = bool(self._format.max_rows_per_file)
+        with converted(
+            self._store, parts, pairs, columns, "the sink", self._how, self._tally, stored=stored
+        ) as count:
             for piece, rows in self._pieces(name, count):
                 location = self._claim(piece)
                 if isinstance(settings, ParquetFiles):

@@ -30,6 +30,8 @@ class Part:
     advice: str | None = None
     """For a row that is wrong as a whole."""
     notes: list[str] = field(default_factory=list)
+    count: int | None = None
+    """How many rows it has, where that is known before they are read."""
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,6 @@
 import re
 from pathlib import Path
 
-import pyarrow.parquet as pq
-
 from labutils.errors import LabError
 from labutils.factory import sessions
 from labutils.factory.connections import TableSet
@@ -16,14 +14,19 @@ from labutils.loading.formats import parquet
 from labutils.loading.source import Field
 from labutils.modelling import tsql_text
 from labutils.storage import types
-from labutils.storage.disk_names import for_engine
 from labutils.storage.locations import Location
 from labutils.tsql.result import ResultSet
 
 _PARTITION_HOOK = re.compile(r"\?(Adf|Df)DynamicRangePartitionCondition", re.IGNORECASE)
 
 
-def result(context: Context, tables: TableSet, source: SqlSource, max_rows: int | None = None) -> ResultSet:
+def result(
+    context: Context,
+    tables: TableSet,
+    source: SqlSource,
+    max_rows: int | None = None,
+    spool: Path | None = None,
+) -> ResultSet:
     if source.sql_reader_stored_procedure_name:
         script = sessions.procedure_call(
             source.sql_reader_stored_procedure_name, source.stored_procedure_parameters
@@ -33,6 +36,7 @@ def result(context: Context, tables: TableSet, source: SqlSource, max_rows: int 
     else:
         script = source.sql_reader_query or f"SELECT * FROM {tsql_text.object_name(tables.table)}"
     with context.session_in(tables.database) as session:
+        session.spool = spool
         try:
             sets = session.sql(script, max_rows).sets
         except LabError as error:
@@ -46,16 +50,13 @@ def result(context: Context, tables: TableSet, source: SqlSource, max_rows: int 
 
 def part(context: Context, tables: TableSet, source: SqlSource, draft: Path) -> Part:
     """The rows are set aside at `draft`, so that nothing the sink does can change them."""
-    rows = result(context, tables, source)
-    pq.write_table(
-        rows.arrow.rename_columns([f"c{at}" for at in range(len(rows.columns))]), for_engine(draft)
-    )
+    rows = result(context, tables, source, spool=draft)
     columns = []
     for at, (name, declared) in enumerate(zip(rows.columns, rows.types, strict=True)):
         type_ = types.INT if declared == types.NULL else declared
         columns.append(SourceColumn(name, Field(f"CAST(source.c{at} AS {type_.duckdb})", type_), type_))
     file = Extract(Location("query"), draft, table_label(tables, source) or "the source query")
-    whole = Part(file, columns, parquet.read_call(draft))
+    whole = Part(file, columns, parquet.read_call(draft), count=rows.count)
     return with_columns(whole, source.additional_columns, None)
 
 

@@ -48,7 +48,10 @@ def write(
     if method is Method.POLYBASE:
         methods.check_polybase(table, pairs, columns, copy.enable_staging)
     how, defaults = methods.conversion(copy, method), _defaults(sink, method, table, columns)
-    with converted(store, parts, pairs, columns, str(table), how, tally, defaults):
+    stored = sink.write_behavior == "upsert" or (
+        copy.enable_skip_incompatible_row and any(key.enforced for key in table.constraints)
+    )
+    with converted(store, parts, pairs, columns, str(table), how, tally, defaults, stored):
         if method is Method.POLYBASE:
             _require_small_rows(store, columns)
         _add(session, table, columns, copy, tally)

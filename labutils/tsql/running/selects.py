@@ -1,10 +1,13 @@
 """SELECT: showing rows, assigning variables, or making a table of the result."""
 
 from dataclasses import replace
+from pathlib import Path
 
+import pyarrow as pa
 from sqlglot import exp
 
 from labutils.errors import LabError
+from labutils.loading import export
 from labutils.storage import types
 from labutils.storage.entries import Column, Identity
 from labutils.storage.platforms import Feature
@@ -43,7 +46,13 @@ def select(session: Session, statement: s.Select) -> None:
     elif any(map(_is_assignment, statement.query.expressions)):
         _assign(scope, statement.query.copy())
     else:
-        session.emit(result := _result(session, queries.bind(statement.query, scope), session.max_rows))
+        bound = queries.bind(statement.query, scope)
+        result = (
+            _spooled(session, bound, session.spool)
+            if session.spool
+            else _result(session, bound, session.max_rows)
+        )
+        session.emit(result)
         session.row_count = result.count
 
 
@@ -70,6 +79,12 @@ def _result(session: Session, query: Query, keep: int | None) -> ResultSet:
     return ResultSet(
         [c.name for c in query.columns], [c.value.type for c in query.columns], count, query.sql, table
     )
+
+
+def _spooled(session: Session, query: Query, file: Path) -> ResultSet:
+    names, types_ = [c.name for c in query.columns], [c.value.type for c in query.columns]
+    count = export.spool(session.store, query.sql, file)
+    return ResultSet(names, types_, count, query.sql, pa.table({}))
 
 
 def _store(
