@@ -27,6 +27,13 @@ class Input:
 
 INPUTS = (
     Input(
+        "untidy-csv",
+        "`load_file`, {:,} rows of CSV from a German Excel",
+        100_000,
+        own_files.load_export,
+        own_files.generate_export,
+    ),
+    Input(
         "json-line",
         "`load_file`, a JSON array of {:,} objects on one line",
         20_000,

@@ -7,7 +7,7 @@ from benchmarks import copying, databases
 from benchmarks.databases import digest, plain, workspace
 from benchmarks.trial import Job
 
-_JSON, _WORKBOOK = "array.json", "stray.xlsx"
+_JSON, _WORKBOOK, _EXPORT = "array.json", "stray.xlsx", "export.csv"
 _ROWS_IN_A_SMALL_FILE = 10
 _RELATION = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 
@@ -23,6 +23,19 @@ def detecting_read_csv(job: Job) -> object:
 def load_csv(job: Job) -> object:
     _load(job, copying.GOOD, job.rows)
     return digest(databases.inside_workspace(job), "Sales", copying.VALUES)
+
+
+def generate_export(job: Job) -> None:
+    """As a German Excel saves it: a title, semicolons, decimal commas, the day first and Windows-1252."""
+    with (job.inputs / _EXPORT).open("w", encoding="cp1252", newline="\r\n") as file:
+        file.write("Umsätze;;;;;\nAuftrag;Datum;Kunde;Stadt;Referenz;Betrag\n")
+        for n in range(job.rows):
+            day, amount = f"{n % 28 + 1:02}.{n % 12 + 1:02}.2024", f"{n * 37 % 4001},{n % 100:02} €"
+            file.write(f"{n};{day};Müller und Söhne {n % 50_000};Düsseldorf;R{n * 7919:030};{amount}\n")
+
+
+def load_export(job: Job) -> None:
+    _load(job, _EXPORT, job.rows)
 
 
 def generate_json_line(job: Job) -> None:

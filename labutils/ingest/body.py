@@ -6,7 +6,8 @@ from itertools import islice
 from pathlib import Path
 
 from labutils.errors import LabError, counted
-from labutils.ingest import delimited, extra_rows, totals
+from labutils.ingest import delimited, extra_rows
+from labutils.ingest.extra_rows import HEADER_AGAIN, ROWS_AT_AN_END, ExtraRow
 from labutils.ingest.grid import Grid, cells, is_blank, named, written
 from labutils.ingest.header import Header
 from labutils.ingest.options import Options
@@ -20,8 +21,6 @@ from labutils.storage.progress import Reporter
 
 _SMALL_FILE = 1 << 18
 """The bytes up to which Python splits a file's rows, since DuckDB takes longer to start."""
-_HOLDS_A_VALUE = r'[^ ,;|\t"\r\n]'
-_ROWS_AT_AN_END = 1000
 
 
 class Body:
@@ -39,6 +38,7 @@ class Body:
         """The fields in which it stores a value as text."""
         self._options = options
         self._progress = progress
+        self._dialect = grid.dialect or Dialect()
         self._width = len(header.labels)
         self._least = max((n for n, label in enumerate(header.labels, 1) if label), default=self._width)
         self._passed_over: list[int] | None = None
@@ -80,9 +80,9 @@ class Body:
 
     def locate(self, ordinals: Collection[int]) -> dict[int, Place]:
         """The places of these rows, counted from 1."""
-        if self._passed_over is not None and self.grid.dialect:
+        if self._passed_over is not None:
             return lines.locate(
-                self.grid.file, self.grid.dialect, ordinals, self._passed_over, self._progress
+                self.grid.file, self._dialect, ordinals, self._passed_over, self._progress
             )
         rows = (row for row in self._below_header() if not self._reason_to_leave_out(row))
         return {n: row for n, row in enumerate(islice(rows, max(ordinals)), 1) if n in ordinals}
@@ -101,15 +101,16 @@ class Body:
         with self.grid.file.local.open("rb") as stream:
             stream.seek(-_SMALL_FILE, io.SEEK_END)
             last_lines = stream.read().decode(errors="replace").splitlines(keepends=True)[1:]
-        found = records(["".join(last_lines[-_ROWS_AT_AN_END:])], self.grid.dialect or Dialect())
-        top, bottom = list(islice(self._below_header(), _ROWS_AT_AN_END)), [record.place for record in found]
-        return not (extra_rows.find(top) or extra_rows.find(bottom) or totals.dwarf_the_rest(top, bottom))
+        found = records(["".join(last_lines[-ROWS_AT_AN_END:])], self._dialect)
+        top, bottom = list(islice(self._below_header(), ROWS_AT_AN_END)), [record.place for record in found]
+        return not extra_rows.may_have_any(top, bottom)
 
     def _lines_to_check(self, chunk: bytes, edges: lines.Edges, first: int) -> list[int]:
         """Those that may give no row, counted from 0 in a chunk that starts at the line `first`."""
         count = len(edges) - 1
-        asked = (line - first for line in (*range(1, self.header.line + 1), *self._options.skipped))
-        found = [at for at in asked if 0 <= at < count] + (lines.unlike(_HOLDS_A_VALUE, chunk, edges) or [])
+        asked = (line - first for line in (1, *range(1, self.header.line + 1), *self._options.skipped))
+        holds_a_value = rf'[^ "\r\n\x{ord(self._dialect.separator):02x}]'
+        found = [at for at in asked if 0 <= at < count] + (lines.unlike(holds_a_value, chunk, edges) or [])
         heading = self.header.text.encode()
         if heading and heading in chunk:
             found += [at for at in range(count) if chunk.startswith(heading, edges[at])]
@@ -134,8 +135,8 @@ class Body:
             raise self._wrong_width(row, "pass pad_short_rows=True if its last values are just missing")
         if found > width and any(cells(row)[width:]):
             raise self._wrong_width(row, "quote any value that holds the separator, pass another separator=")
-        if self.header.line and self._is_header_again(row):
-            extra_rows.refuse(self.grid.file, [extra_rows.ExtraRow(row, "the header again")], self._options)
+        if self.header.line and extra_rows.is_header_again(row, self.header.labels):
+            extra_rows.refuse(self.grid.file, [ExtraRow(row, HEADER_AGAIN)], self._options)
         self.padded += found < self._least
         return row.fields if found == width else (*row.fields, *[None] * width)[:width]
 
@@ -145,10 +146,6 @@ class Body:
         if is_blank(row):
             return LeftOut.EMPTY
         return LeftOut.ABOVE_HEADER if row.number < self.header.line else None
-
-    def _is_header_again(self, row: Place) -> bool:
-        labels = self.header.labels
-        return len(labels) > 1 and (row.fields[0] or "").strip(" ") == labels[0] and cells(row) == labels
 
     def _note_stored_types(self, fields: Sequence[str | None]) -> None:
         for number, value in enumerate(fields, 1):

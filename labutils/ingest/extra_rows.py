@@ -13,6 +13,10 @@ from labutils.ingest.options import Options
 from labutils.loading.source import Place
 from labutils.storage.lake import LakeFile
 
+ROWS_AT_AN_END = 1000
+"""How many `may_have_any` should be given."""
+HEADER_AGAIN = "the header again"
+
 _LAST_ROWS = 40
 _MOST_NAMED = 200
 _REMARK = re.compile(
@@ -52,6 +56,16 @@ def find(rows: Iterable[Place]) -> list[ExtraRow]:
     )
 
 
+def may_have_any(top: Sequence[Place], bottom: Sequence[Place]) -> bool:
+    """Whether a long table with these ends is worth searching. If it has totals, one starts or ends it."""
+    return bool(find(top) or find(bottom) or totals.dwarf_the_rest(top, bottom))
+
+
+def is_header_again(row: Place, labels: list[str]) -> bool:
+    starts_alike = len(labels) > 1 and row.fields[1:] and (row.fields[0] or "").strip(" ") == labels[0]
+    return bool(starts_alike) and cells(row) == labels
+
+
 def refuse(file: LakeFile, found: Sequence[ExtraRow], options: Options) -> None:
     """Unless the caller has said what to do with each."""
     undecided = {row.number: ExtraRow(row, kind) for row, kind in found if options.doubts(row)}
@@ -73,7 +87,8 @@ def described(file: LakeFile, found: Sequence[ExtraRow]) -> str:
     if not others:
         return message
     numbers = listed(str(other.row.number) for other in others)
-    return f"{message} The same, or a remark, is on {row.unit}{'s' if others[1:] else ''} {numbers}."
+    more = f"{row.unit}s {numbers} do" if others[1:] else f"{row.unit} {numbers} does"
+    return f"{message} Also, {more} not look like data."
 
 
 def _remarks(last: list[Place], found_totals: list[Place]) -> list[Place]:

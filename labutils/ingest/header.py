@@ -73,6 +73,14 @@ def shared_names(grids: Sequence[Grid]) -> set[str]:
     return {cell.lower() for row, times in firsts.items() if times > 1 for cell in row}
 
 
+def second_heading(below_header: list[Place]) -> Place | None:
+    """The first of these rows, if it has words where several columns have numbers or dates."""
+    if not below_header:
+        return None
+    row, *rest = below_header[:_SAMPLE]
+    return row if _is_heading(row, rest) and _compare(row, rest)[0] > 1 else None
+
+
 def column_names(labels: Sequence[str]) -> list[str]:
     """Names that T-SQL can hold: none blank, none too long, and no two alike."""
     tidy = [_tidy(label) or f"column{number}" for number, label in enumerate(labels, 1)]
@@ -154,9 +162,7 @@ def _is_series(steps: list[int]) -> bool:
 
 
 def _refuse_second_heading(grid: Grid, rows: list[Place], options: Options) -> None:
-    if not (rows and options.doubts(row := rows[0])):
-        return
-    if _is_heading(row, rows[1:]) and _compare(row, rows[1:])[0] > 1:
+    if (row := second_heading(rows)) and options.doubts(row):
         loading = f"keep_rows=[{row.number}]" if options.skipped else "skip_rows=[]"
         raise LabError(
             f"{named(grid.file, row)} looks like units or a second header, "

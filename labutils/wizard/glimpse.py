@@ -14,6 +14,7 @@ from labutils.errors import LabError, counted, listed, quoted
 from labutils.loading.formats.dialect import Dialect
 from labutils.loading.formats.excel import open_workbook
 from labutils.loading.formats.excel.values import column_letters
+from labutils.loading.formats.parquet_rewriting import READING
 from labutils.loading.formats.records import records
 from labutils.loading.formats.signatures import Format
 from labutils.loading.formats.sniffing import Sniffed, encoding_title, sniff
@@ -87,7 +88,7 @@ def _workbook(file: LakeFile, most: int) -> Glimpse:
 
 def _parquet(file: LakeFile, most: int) -> Glimpse:
     try:
-        with pq.ParquetFile(for_engine(file.local), buffer_size=_BLOCK, pre_buffer=False) as opened:
+        with pq.ParquetFile(for_engine(file.local), buffer_size=_BLOCK, pre_buffer=False, **READING) as opened:
             headings = [f"{field.name} ({field.type})" for field in opened.schema_arrow]
             first = next(opened.iter_batches(max(most, 1)), None)
             values = [column.to_pylist() for column in first.columns] if first else []

@@ -2,13 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from labutils.errors import LabError, counted, listed
-from labutils.ingest import extra_rows
-from labutils.ingest.grid import named
 from labutils.ingest.header import column_names
 from labutils.ingest.options import DATE_ORDERS
 from labutils.loading.formats import parquet
@@ -24,6 +21,7 @@ from labutils.storage.conversion.rules import Rules
 from labutils.storage.entries import Column
 from labutils.storage.lake import LakeFile
 from labutils.storage.types import varchar
+from labutils.wizard.doubts import refuse_doubtful_rows
 from labutils.wizard.file_format import FileFormat
 from labutils.wizard.preview import preview
 from labutils.workspace import Workspace
@@ -61,7 +59,7 @@ def profile_file(ws: Workspace, file: LakeFile, file_format: FileFormat) -> File
     if file_format.parquet:
         with parquet.blaming_damage(ws.store, [file]):
             return _of_parquet(ws, file, file_format, labels, mappings)
-    _refuse_doubtful_rows(file, file_format)
+    refuse_doubtful_rows(file, file_format, labels)
     widths = Widths.FORGIVE if ws.session.platform.forgiving_copy else Widths.REJECT
     with TemporaryDirectory(dir=ws.store.scratch) as drafts:
         dialect = replace(file_format.dialect, widths=widths)
@@ -70,24 +68,6 @@ def profile_file(ws: Workspace, file: LakeFile, file_format: FileFormat) -> File
             file, dialect, mappings, by_field_number=True, draft=draft, progress=ws.session.progress
         )
         return _of_text(ws, source, file_format, labels, mappings)
-
-
-def _refuse_doubtful_rows(file: LakeFile, file_format: FileFormat) -> None:
-    """The script would lose a row that is taken for a header, and load one of totals like any other."""
-    first_row = file_format.first_row
-    if file_format.has_header is None and first_row > 1:
-        [row] = islice(file_format.records(file), first_row - 2, first_row - 1)
-        raise LabError(
-            f"{named(file, row.place)} could be the names of the columns, or a row of data.",
-            hint=f"set Header to Yes if it has the names, or First row to {row.row} if it is data.",
-        )
-    data = (record.place for record in file_format.records(file) if record.row >= first_row)
-    if not file_format.keeps_totals and (found := extra_rows.find(data)):
-        raise LabError(
-            extra_rows.described(file, found),
-            hint="the wizard cannot leave such a row out. Delete it from the file, or use load_file with "
-            "skip_rows=. If it is data, tick Load totals.",
-        )
 
 
 class _TextSource(DelimitedSource):

@@ -33,6 +33,12 @@ FILES = {
     "header again": ([HEADER, *ROWS[:1200], HEADER, *ROWS[1200:]], {}),
     "line break": ([HEADER, *ROWS, '1,2024-01-01,"a\nb",1,1.5,'], {}),
 }
+for name, last in {
+    "codes": "1,true,+44 20,2024-03-05T10:00:00.125Z",
+    "codes and more": "n/a,7,x,2024-03-05Z",
+}.items():
+    coded = (f"{n:04},{n % 2 > 0},+44 {n},2024-03-05T10:00:{n % 60:02}Z" for n in range(COUNT))
+    FILES[name] = (["Zip,Paid,Phone,Sent", *coded, last], {})
 REFUSED = {"short row", "total", "total on top", "remark", "header again"}
 
 

@@ -28,6 +28,17 @@ def test_totals_are_loaded_only_if_asked(profiled):
     assert profiled("Item,Qty\nPen,2\nTotal Care,5\n").rows == 2
 
 
+def test_units_a_repeated_header_and_the_total_of_a_long_file_are_not_data(profiled):
+    long = "".join(f"x,{n % 7},1\n" for n in range(3000))
+    for rows, cause in [
+        (",kg,EUR\nPen,2,10\n", "line 2.*units"),
+        (f"{long}Item,Qty,Amount\n{long}", "line 3002.*the header again"),
+        (f"{long},,3000\n", "line 3002.*totals"),
+    ]:
+        with pytest.raises(LabError, match=cause):
+            profiled(f"Item,Qty,Amount\n{rows}")
+
+
 def test_a_header_in_doubt_is_asked_about(profiled):
     content = "Ann,Leeds\nBob,York\n"
     with pytest.raises(LabError, match="set Header to Yes if it has the names, or First row to 1"):

@@ -93,7 +93,7 @@ def _read_through(connection: Connection, file: LakeFile) -> None:
 
 
 def _damaged(file: LakeFile) -> LabError:
-    if parquet_rewriting.arrow_can_read(file.local):
+    if parquet_rewriting.is_only_for_arrow(file.local):
         return Unsupported(f"the rare form of Parquet that {file} has, except in load_file and data flows")
     return LabError(f"{file} is a damaged Parquet file.", hint="upload it again.")
 

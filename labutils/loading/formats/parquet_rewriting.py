@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 from labutils.storage.disk_names import for_engine
 
 # Arrow's default is nanoseconds, in which a date such as 9999-12-31 silently overflows.
-_READING = {"coerce_int96_timestamp_unit": "us"}
+READING = {"coerce_int96_timestamp_unit": "us"}
 
 
 def write(schema: pa.Schema, batches: Iterable[pa.RecordBatch], draft: Path) -> None:
@@ -21,8 +21,8 @@ def write(schema: pa.Schema, batches: Iterable[pa.RecordBatch], draft: Path) -> 
 def rewrite_if_needed(path: Path, draft: Path) -> bool:
     """Whether the file has a form at which DuckDB may fail, and is now at `draft` without it."""
     try:
-        with pq.ParquetFile(for_engine(path), **_READING) as opened:
-            if not has_rare_form(opened):
+        with pq.ParquetFile(for_engine(path), **READING) as opened:
+            if not _has_rare_form(opened):
                 return False
             write(opened.schema_arrow, opened.iter_batches(), draft)
     except (pa.ArrowException, OSError) as error:
@@ -32,15 +32,16 @@ def rewrite_if_needed(path: Path, draft: Path) -> bool:
     return True
 
 
-def arrow_can_read(path: Path) -> bool:
+def is_only_for_arrow(path: Path) -> bool:
+    """Whether a file at which DuckDB has failed is whole, and only has a rare form."""
     try:
-        with pq.ParquetFile(for_engine(path), **_READING) as opened:
-            return opened.scan_contents() >= 0 and has_rare_form(opened)
+        with pq.ParquetFile(for_engine(path), **READING) as opened:
+            return opened.scan_contents() >= 0 and _has_rare_form(opened)
     except (pa.ArrowException, OSError):
         return False
 
 
-def has_rare_form(opened: pq.ParquetFile) -> bool:
+def _has_rare_form(opened: pq.ParquetFile) -> bool:
     """Spark's old timestamps, a map that may have no values, or fixed-width values split by byte."""
     metadata = opened.metadata
     groups = (metadata.row_group(at) for at in range(metadata.num_row_groups))

@@ -10,7 +10,14 @@ from itertools import islice
 from typing import Any
 
 from labutils.loading.profiling import units
-from labutils.loading.profiling.spellings import DATE_LIKE, NUMBER_LIKE, Kind, Spelling, matches
+from labutils.loading.profiling.spellings import (
+    DATE_LIKE,
+    DIGITS_WITH_MARKS,
+    NUMBER_LIKE,
+    Kind,
+    Spelling,
+    matches,
+)
 from labutils.loading.source import Source
 from labutils.storage import types
 from labutils.storage.connection import Connection
@@ -21,6 +28,7 @@ _SAMPLE = 2000
 _DIGITS_OF_A_FLOAT = 17
 _OCTET = r"(25[0-5]|2[0-4]\d|[01]?\d?\d)"
 _IP_ADDRESS = rf"{_OCTET}(\.{_OCTET}){{3}}"
+_USUAL_MOMENT = rf"{usual.pattern(types.DATETIME2)}|20\d\d-\d\d-\d\dT([01]\d|2[0-3]):\d\d:\d\d(\.\d{{1,6}})?Z"
 _USUAL_FRACTION = r"-?(0|[1-9]\d{0,13})(\.\d+)?"
 
 
@@ -101,7 +109,7 @@ def _worth_trying(sample: ColumnStats) -> tuple[Spelling, ...]:
 
 
 def _confirmed(connection: Connection, rows: str, sample: dict[int, ColumnStats]) -> dict[int, ColumnStats]:
-    """In one pass, the fields that are words, are empty, or keep to the usual spelling of their sample."""
+    """In one pass, the fields that are words, codes or empty, or keep to their sample's usual spelling."""
     checks = {number: _usual_measures(stats, f"v{number}") for number, stats in sample.items()}
     sql = [m for n, check in checks.items() for m in (f"count(v{n})", *_sizes(f"v{n}"), *check.values())]
     [row] = connection.rows(f"SELECT {', '.join(sql)} FROM ({rows})")
@@ -112,9 +120,16 @@ def _confirmed(connection: Connection, rows: str, sample: dict[int, ColumnStats]
         if not whole.count or not stats.tallies or stats.is_words:
             found[number] = whole
         elif measured.get("count") == whole.count:
-            tallies = stats.tallies | {s: replace(stats.tallies[s], **measured) for s in stats.fitting}
-            found[number] = replace(whole, readable=whole.count, tallies=tallies, is_usual=True)
+            found[number] = _as_sampled(whole, stats, measured)
     return found
+
+
+def _as_sampled(whole: ColumnStats, sample: ColumnStats, measured: dict[str, Any]) -> ColumnStats:
+    if not sample.fitting:
+        return whole
+    tallies = sample.tallies | {s: replace(sample.tallies[s], **measured) for s in sample.fitting}
+    needs_only_a_cast = sample.fitting[0].kind is not Kind.FLAG
+    return replace(whole, readable=whole.count, tallies=tallies, is_usual=needs_only_a_cast)
 
 
 def _sizes(x: str) -> list[str]:
@@ -131,16 +146,21 @@ def _usual_measures(sample: ColumnStats, x: str) -> dict[str, str]:
 
     Such values can neither rule out a spelling that fits the sample, nor tell two of them apart.
     """
-    fits = sample.fitting if sample.count else []
-    if not fits or any(sample.units) or len({sample.tallies[s].fingerprint for s in fits}) > 1:
+    if not (sample.count and sample.tallies):
+        return {}
+    if not (fits := sample.fitting):
+        code = DIGITS_WITH_MARKS if sample.readable * 2 < sample.count else r"\d+"
+        return {"count": f"count_if({matches(x, code)})"}
+    if any(sample.units) or len({sample.tallies[s].fingerprint for s in fits}) > 1:
         return {}
     kind, tally = fits[0].kind, sample.tallies[fits[0]]
-    decimals = f"max(CASE WHEN contains({x}, '.') THEN strlen({x}) - strpos({x}, '.') ELSE 0 END)"
+    digits = f"strlen({x}) - strpos({x}, '.') - CAST(suffix({x}, 'Z') AS INTEGER)"
+    decimals = f"max(CASE WHEN contains({x}, '.') THEN {digits} ELSE 0 END)"
+    if kind is Kind.FLAG:
+        return {"count": f"count_if(lower({x}) IN ('true', 'false'))"}
     if kind is Kind.MOMENT:
-        is_usual = (
-            f"{matches(x, usual.pattern(types.DATETIME2) or '')} AND TRY_CAST({x} AS TIMESTAMP) NOTNULL"
-        )
-        return {"count": f"count_if({is_usual})", "decimals": decimals, "has_clock": f"max(strlen({x})) > 10"}
+        count = f"count_if({matches(x, _USUAL_MOMENT)} AND TRY_CAST({x} AS TIMESTAMP) NOTNULL)"
+        return {"count": count, "decimals": decimals, "has_clock": f"max(strlen({x})) > 10"}
     if kind is not Kind.NUMBER or tally.respelled or tally.has_exponent:
         return {}
     if tally.decimals:

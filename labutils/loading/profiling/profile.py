@@ -7,7 +7,14 @@ from datetime import date
 from labutils.errors import LabError, counted, listed, quoted
 from labutils.loading.profiling import column_stats, fitting, units
 from labutils.loading.profiling.column_stats import ColumnStats
-from labutils.loading.profiling.spellings import Kind, Spelling, has_short_year, matches, spellings
+from labutils.loading.profiling.spellings import (
+    DIGITS_WITH_MARKS,
+    Kind,
+    Spelling,
+    has_short_year,
+    matches,
+    spellings,
+)
 from labutils.loading.source import ColumnMapping, Field, Source
 from labutils.storage import types
 from labutils.storage.connection import Connection
@@ -214,7 +221,7 @@ class _Profiler:
         # Digits with a leading zero are a code, which needs no explaining.
         stray = f"{read} IS NULL AND NOT {matches(x, r'0[0-9]+')}"
         if strays * 2 > stats.count:
-            stray += f" AND NOT {matches(x, '[+]?[0-9 ()-]+')}"
+            stray += f" AND NOT {matches(x, DIGITS_WITH_MARKS)}"
         if not (first := self._first(mapping, stray)):
             return None
         wanted = _NOUNS[best.kind] if strays < stats.count else "a plain number or date"

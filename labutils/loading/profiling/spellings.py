@@ -29,6 +29,8 @@ _DAY = "|".join(
 )
 DATE_LIKE = rf"({_DAY})([ T] *\d\d?(:\d\d(:\d\d(\.\d+)?)?)? ?([AaPp][Mm]|Z|[+-]\d\d:?\d\d)?)?"
 NUMBER_LIKE = r"[^\pL\d]{0,3}\p{Nd}[\p{Nd}.,' \pZ\x{ff0c}\x{ff0e}]*([eE][+-]?\d+)?[^\pL\d]{0,3}"
+DIGITS_WITH_MARKS = "[+]?[0-9 ()-]+"
+"""A telephone number, say."""
 
 
 class Kind(Enum):
