@@ -81,9 +81,7 @@ class Body:
     def locate(self, ordinals: Collection[int]) -> dict[int, Place]:
         """The places of these rows, counted from 1."""
         if self._passed_over is not None:
-            return lines.locate(
-                self.grid.file, self._dialect, ordinals, self._passed_over, self._progress
-            )
+            return lines.locate(self.grid.file, self._dialect, ordinals, self._passed_over, self._progress)
         rows = (row for row in self._below_header() if not self._reason_to_leave_out(row))
         return {n: row for n, row in enumerate(islice(rows, max(ordinals)), 1) if n in ordinals}
 

@@ -10,7 +10,7 @@ from labutils.storage.locations import LAB_URL, Location
 from labutils.storage.platforms import Feature, Platform
 from labutils.tsql import names
 from labutils.wizard.file_format import FileFormat
-from labutils.wizard.mapping import Destination, Mapped
+from labutils.wizard.mapping import Destination, Mapped, require_fit
 from labutils.wizard.profiling import FileProfile
 from labutils.workspace import Workspace
 
@@ -28,6 +28,7 @@ def script(
     platform = ws.session.platform
     platform.require(Feature.COPY)
     into.require_fed()
+    require_fit(ws, into, source.fields)
     table = tsql_text.object_name(tsql_text.parsed(into.table))
     options = _format_options(source.format, platform)
     if source.file.location.path.lower().endswith(".gz") and not (

@@ -15,7 +15,7 @@ from labutils.storage.locations import LAB_URL
 from labutils.storage.platforms import Feature, Platform
 from labutils.tsql import names
 from labutils.wizard.bulk_load import create_table
-from labutils.wizard.mapping import Destination, Mapped
+from labutils.wizard.mapping import Destination, Mapped, require_fit
 from labutils.wizard.profiling import FileProfile
 from labutils.workspace import Workspace
 
@@ -101,6 +101,7 @@ def _check(ws: Workspace, source: FileProfile, into: Destination, settings: Sett
         hint = "use up to 100 letters, digits and underscores, starting with a letter."
         raise LabError("that cannot be the name of a pipeline here.", hint=hint)
     into.require_fed()
+    require_fit(ws, into, source.fields)
     if tsql_text.parsed(into.table).name.startswith("#"):
         raise LabError("a pipeline cannot load a #temp table.", hint="take the # off the name.")
     if settings.method not in methods(platform):

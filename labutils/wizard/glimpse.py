@@ -88,7 +88,9 @@ def _workbook(file: LakeFile, most: int) -> Glimpse:
 
 def _parquet(file: LakeFile, most: int) -> Glimpse:
     try:
-        with pq.ParquetFile(for_engine(file.local), buffer_size=_BLOCK, pre_buffer=False, **READING) as opened:
+        with pq.ParquetFile(
+            for_engine(file.local), buffer_size=_BLOCK, pre_buffer=False, **READING
+        ) as opened:
             headings = [f"{field.name} ({field.type})" for field in opened.schema_arrow]
             first = next(opened.iter_batches(max(most, 1)), None)
             values = [column.to_pylist() for column in first.columns] if first else []

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from labutils.errors import LabError, listed, quoted
 from labutils.ingest.header import column_names
 from labutils.modelling import tsql_text
+from labutils.modelling.dataflow import fitted_tables
 from labutils.storage import types
 from labutils.storage.entries import Table
 from labutils.storage.lake import LakeFile
@@ -43,11 +44,34 @@ class Destination:
             raise LabError("no column is mapped.", hint="choose a field for at least one column.")
 
     def gaps(self, fields: Sequence[FileField]) -> list[str]:
-        """What the load would leave out without an error."""
+        """What the load would leave out, or change, without an error."""
         unused = [f.column.name for f in fields if all(m.field != f.number for m in self.columns)]
         unfed = [m.column for m in self.columns if m.field is None and not self.is_new]
         said = {"Not loaded from the file": unused, "Left NULL in the table": unfed}
+        said["May be changed to fit the table"] = [mapped.column for mapped, _ in self.narrower(fields)]
         return [f"{what}: {listed(found)}." for what, found in said.items() if found]
+
+    def narrower(self, fields: Sequence[FileField]) -> list[tuple[Mapped, FileField]]:
+        """The columns whose type could change a value of their field without an error."""
+        pairs = ((m, field) for m in self.fed for field in fields if field.number == m.field)
+        return [
+            (mapped, field)
+            for mapped, field in pairs
+            if (field.is_plainly_text or not field.column.type.is_text)
+            and fitted_tables.may_change(field.column.type, mapped.type)
+        ]
+
+
+def require_fit(ws: Workspace, into: Destination, fields: Sequence[FileField]) -> None:
+    """A table whose types were guessed from an earlier file must not change this one's values."""
+    table = None if into.is_new else names.find(ws.session, tsql_text.parsed(into.table))
+    if isinstance(table, Table) and table.fitted_to_data and (narrower := into.narrower(fields)):
+        mapped, field = narrower[0]
+        raise LabError(
+            f"{table}.{mapped.column} is {mapped.type}, to fit its first rows, and would change the values "
+            f"of field {field.number}, which need {field.column.type}.",
+            hint="widen the column with ALTER TABLE, and press Refresh.",
+        )
 
 
 def tables(ws: Workspace) -> list[str]:

@@ -34,6 +34,8 @@ class FileField:
     """The file's own name for it, or blank."""
     column: Column
     """The column that would fit it."""
+    is_plainly_text: bool = False
+    """Whether it is text for a better reason than having no values, or a few bad ones."""
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,12 @@ def _of_text(
 
 def _fields(labels: Sequence[str], profiles: Sequence[Profile]) -> list[FileField]:
     pairs = enumerate(zip(labels, profiles, strict=True), 1)
-    return [FileField(number, label, found.column) for number, (label, found) in pairs]
+    return [
+        FileField(
+            number, label, found.column, found.column.type.is_text and not (found.is_empty or found.note)
+        )
+        for number, (label, found) in pairs
+    ]
 
 
 def _date_order(connection: Connection, source: Source, mappings: Sequence[ColumnMapping]) -> str | None:

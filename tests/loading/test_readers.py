@@ -7,6 +7,7 @@ from labutils.loading.formats import plain
 from labutils.loading.formats.dialect import Dialect
 from labutils.loading.formats.records import TEXT_AFTER_QUOTE, UNCLOSED_QUOTE, records
 from labutils.loading.formats.text_files import text_chunks
+from labutils.storage.progress import Reporter
 
 FIELDS = st.none() | st.text(st.sampled_from("ab1 ,;|\"'\\#\t\r\né\ufeff😀"), max_size=5)
 TABLES = st.integers(2, 4).flatmap(
@@ -23,6 +24,11 @@ def written(rows, dialect, line_end):
         return dialect.quote + field.replace(dialect.quote, dialect.quote * 2) + dialect.quote
 
     return "".join(dialect.separator.join(map(spelled, row)) + line_end for row in rows)
+
+
+def plain_call(file, dialect, line_end, width):
+    found = plain.prove(file, dialect, line_end, width, {}, Reporter())
+    return found and found.call
 
 
 @given(
@@ -47,7 +53,7 @@ def test_the_fast_reader_gives_the_same_table(synapse, rows, line_end, first_row
     dialect = Dialect(first_row=first_row)
     synapse.lake.write("data/f.csv", mark + written(rows, dialect, line_end))
     file = synapse.lake.file("data/f.csv")
-    call = plain.read_csv_call(file, dialect, line_end, len(rows[0]))
+    call = plain_call(file, dialect, line_end, len(rows[0]))
     assume(call or not mark)
     fast = list(map(list, synapse.store.connection.rows(f"FROM {call}")))
     exact = [record.fields for record in records(text_chunks(file, dialect), dialect)]
@@ -57,7 +63,7 @@ def test_the_fast_reader_gives_the_same_table(synapse, rows, line_end, first_row
 def test_irregular_files_are_kept_from_the_fast_reader(synapse):
     for text in ["a,b,\n", "a\n", "a,b\n\nc,d\n", 'a, "b"\n', 'a,"b" \n', "a,b\r\nc,d\n", "a,b\0\n"]:
         synapse.lake.write("data/f.csv", text)
-        assert plain.read_csv_call(synapse.lake.file("data/f.csv"), Dialect(), "\n", 2) is None
+        assert plain_call(synapse.lake.file("data/f.csv"), Dialect(), "\n", 2) is None
 
 
 def test_a_malformed_record_costs_one_row():

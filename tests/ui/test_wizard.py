@@ -200,3 +200,16 @@ def test_the_copy_button_holds_the_script(ws, wizard):
 
 def test_its_text_never_changes(wizard):
     assert wizard._repr_mimebundle_()["text/plain"] == "<Bulk-load wizard: run this cell to use it>"
+
+
+@pytest.mark.parametrize("kind", [BulkLoadWizard, CopyDataWizard])
+def test_a_table_made_to_fit_one_file_does_not_change_the_next(ws, kind):
+    ws.lake.assign_role("Storage Blob Data Reader")
+    ws.lake.write("files/in/prices.csv", "Id,Price\n1,1.5\n")
+    wizard = kind(ws, "files/in/prices.csv")
+    wizard.run.click()
+    for later, cause in [("2,1.25", "need DECIMAL(9,2)"), ("007,1.5", "need VARCHAR(10)"), ("2,", None)]:
+        ws.lake.write("files/in/prices.csv", f"Id,Price\n{later}\n")
+        wizard = kind(ws, "files/in/prices.csv")
+        wizard.chooser.table.value = "dbo.prices"
+        assert cause in wizard.steps["table"].message.value if cause else wizard.steps["script"].is_open

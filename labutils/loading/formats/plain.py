@@ -35,11 +35,6 @@ class PlainFile(NamedTuple):
     """Whether a line ends between quotes, so that rows and lines differ."""
 
 
-def read_csv_call(file: LakeFile, dialect: Dialect, line_end: str, width: int) -> str | None:
-    found = prove(file, dialect, line_end, width, {}, Reporter())
-    return found.call if found else None
-
-
 def prove(
     file: LakeFile,
     dialect: Dialect,

@@ -157,8 +157,7 @@ def _create(bench: Bench, written: str, columns: list[Column]) -> None:
     lines = [f"    {name(c.name)} {c.type} {'NULL' if c.nullable else 'NOT NULL'}" for c in columns]
     table = tsql_text.object_name(tsql_text.parsed(written))
     bench.execute(f"CREATE TABLE {table} (\n" + ",\n".join(lines) + "\n)")
-    created = names.table(bench.ws.session, tsql_text.parsed(written))
-    bench.ws.store.catalog.put(replace(created, fitted_to_data=True))
+    fitted_tables.mark(bench.ws, written)
 
 
 def _columns_for(rows: Relation, database: Database) -> list[Column]:

@@ -1,16 +1,26 @@
 """Guarding a table whose types were guessed from its first rows. It must not change later rows to fit."""
 
+from dataclasses import replace
+
 from labutils.errors import LabError, quoted
-from labutils.modelling import conventions
+from labutils.modelling import conventions, tsql_text
 from labutils.modelling.dataflow.bench import Bench
 from labutils.modelling.dataflow.relations import Relation
 from labutils.modelling.tsql_text import name
 from labutils.storage import collation
 from labutils.storage.entries import Column, Table
 from labutils.storage.types import Family, SqlType
+from labutils.tsql import names
+from labutils.workspace import Workspace
 
 _DIGITS_OF_A_FLOAT = 15
 _EXACTLY = "COLLATE Latin1_General_100_BIN2"
+
+
+def mark(ws: Workspace, written: str) -> None:
+    """Record that the table has just been made to fit its first rows."""
+    table = names.table(ws.session, tsql_text.parsed(written))
+    ws.store.catalog.put(replace(table, fitted_to_data=True))
 
 
 def with_no_value_changed(bench: Bench, rows: Relation, table: Table) -> Relation:
@@ -23,6 +33,10 @@ def with_no_value_changed(bench: Bench, rows: Relation, table: Table) -> Relatio
             if example is not None:
                 raise _refusal(table, theirs, example)
     return rows
+
+
+def may_change(ours: SqlType, theirs: SqlType) -> bool:
+    return _changes("x", ours, theirs) is not None
 
 
 def may_round(ours: SqlType, theirs: SqlType) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 import ipywidgets as widgets
 
 from labutils.errors import LabError, counted
+from labutils.modelling.dataflow import fitted_tables
 from labutils.storage.lake import LakeFile
 from labutils.ui.controls import Live, fill, panel
 from labutils.ui.markup import Markup, box, failure, paragraph
@@ -182,7 +183,11 @@ class FileWizard(Live):
         if not last.is_open or self._into is not shown or self.run.disabled:
             return
         try:
+            was_missing = mapping.rows_in(self.ws, shown.table) is None
             last.open(self._load(shown))
+            if was_missing and mapping.rows_in(self.ws, shown.table) is not None:
+                with self.ws.session.writing():
+                    fitted_tables.mark(self.ws, shown.table)
         except LabError as error:
             last.open(failure(error))
         self._check_table()
