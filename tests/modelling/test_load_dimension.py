@@ -116,6 +116,12 @@ def test_a_column_with_no_type_is_stored_and_mentioned(ws):
 
 
 def test_a_failure_part_way_undoes_the_whole_load(ws):
+    ws.sql("""
+        CREATE TABLE dbo.DimCustomer (
+            CustomerKey INT IDENTITY, CustomerID VARCHAR(9), Email VARCHAR(20), City VARCHAR(20),
+            ValidFrom DATE, ValidTo DATE, IsCurrent BIT
+        )
+    """)
     load(ws, JAN, ("1", "e", "Oslo"))
     ws.sql("ALTER TABLE dbo.StageCustomer ALTER COLUMN City VARCHAR(99)")
     before = held(ws, "*"), tables(ws)

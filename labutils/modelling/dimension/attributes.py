@@ -1,9 +1,11 @@
 """A source column on its way into a dimension: how it is read, and how it is compared."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from decimal import Decimal
 
 from labutils.errors import LabError
+from labutils.modelling.dimension import exactness
 from labutils.modelling.dimension.request import Role
 from labutils.modelling.tsql_text import literal, name
 from labutils.storage import types
@@ -69,12 +71,14 @@ def default_for(column: Column, value: object) -> str:
     return literal(value) if column.type.length else f"CAST({literal(value)} AS {column.type})"
 
 
-def widened(column: Column, default: object) -> Column:
-    """The column for a new table: it allows NULL, and has room for its default."""
-    type_ = column.type
+def with_room_for_default(type_: SqlType, default: object) -> SqlType:
     if type_.is_text and isinstance(default, str) and types.MAX != type_.length < len(default.encode()):
-        type_ = type_.sized(len(default.encode()))
-    return replace(column, type=type_, nullable=True)
+        return type_.sized(len(default.encode()))
+    if type_.is_exact and isinstance(default, float | Decimal):
+        places = len(f"{Decimal(str(default)):f}".partition(".")[2].rstrip("0"))
+        if type_.scale < places <= types.MAX_PRECISION:
+            return exactness.with_room_for(type_, types.decimal(places, places))
+    return type_
 
 
 def exactly(sql: str, column: Column) -> str:

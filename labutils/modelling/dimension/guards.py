@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 from labutils.errors import LabError, listed
 from labutils.modelling.conventions import UNKNOWN_KEY
-from labutils.modelling.dimension.attributes import all_of
+from labutils.modelling.dimension import exactness
+from labutils.modelling.dimension.attributes import Attribute, all_of
 from labutils.modelling.dimension.plan import Plan
 from labutils.modelling.dimension.request import Role
+from labutils.modelling.dimension.target import Place
 from labutils.modelling.dimension.working import Work
 from labutils.modelling.keys import MOST_KEYS, some_of
 from labutils.modelling.tsql_text import literal, name
+from labutils.storage import types
 from labutils.workspace import Workspace
 
 REFUSED = 50001
@@ -31,7 +34,8 @@ class Guard:
 
 
 def guards_for(plan: Plan) -> list[Guard]:
-    return [_source_keys(plan), *(_against_dimension(plan) if plan.target.place.existing else ())]
+    against_dimension = _against_dimension(plan) if plan.target.place.existing else ()
+    return [*_misfits(plan), _source_keys(plan), *against_dimension]
 
 
 def refuse_faults(ws: Workspace, plan: Plan) -> None:
@@ -43,6 +47,38 @@ def refuse_faults(ws: Workspace, plan: Plan) -> None:
         if found.count:
             keys = f": {', '.join(found.columns)} = {some_of(found.rows, found.count)}" * guard.names_keys
             raise LabError(f"{guard.fault}{keys}. Nothing was changed.", hint=guard.hint) from None
+
+
+def _misfits(plan: Plan) -> Iterator[Guard]:
+    tables = [(plan.target.place, plan.attributes)]
+    tables += [(plan.mini.target.place, plan.mini.attributes)] if plan.mini else []
+    for place, attributes in tables:
+        for attribute in attributes:
+            if place.existing and (condition := _would_be_damaged(attribute, place)):
+                shown = dict.fromkeys(f"s.{name(a.source.name)}" for a in (*plan.keys, attribute))
+                column, have = attribute.column, attribute.source.type
+                yield Guard(
+                    f"{place.sql}.{column.name} is {column.type}, and cannot hold exactly what "
+                    f"{plan.source} has as {have}",
+                    f"SELECT DISTINCT {', '.join(shown)} FROM {plan.source} AS s\n    WHERE {condition}",
+                    "fix those values, or CAST them in a view if they may change, or ALTER COLUMN to a type "
+                    "that holds both. To keep a file's own spelling, give load_file text_columns=.",
+                )
+
+
+def _would_be_damaged(attribute: Attribute, place: Place) -> str | None:
+    """A table that somebody declared may round as they chose, but not merge keys or drop a fraction."""
+    sql, have, want = f"s.{name(attribute.source.name)}", attribute.source.type, attribute.column.type
+    if attribute.alias != "s" or exactness.always_fits(have, want):
+        return None
+    if place.has_source_types:
+        return exactness.would_change_or_respell(sql, have, want)
+    if attribute.role is not Role.KEY and not (exactness.is_whole(want) and have.is_number):
+        return None
+    if have.is_text and (want.is_exact or want.is_temporal):  # '01' is a fair way to write the key 1
+        have = types.decimal(38, 12) if want.is_exact else types.DATETIME2
+        sql = f"TRY_CAST({sql} AS {have})"
+    return exactness.would_change(sql, have, want)
 
 
 def _numbered(plan: Plan, listing: str, keys: str, rows: str) -> str:
@@ -71,13 +107,13 @@ def _against_dimension(plan: Plan) -> Iterator[Guard]:
     members = f"SELECT DISTINCT {keys} FROM {table} AS d"
     matched = f"{members}\n    JOIN {plan.source} AS s ON {plan.in_source}"
     is_current = " AND ".join([*plan.is_current, plan.is_not_unknown])
-    mend = "mend those rows first, or add the column that tells them apart to key=."
+    fix = "fix those rows first, or add the column that tells them apart to key=."
     if not periods:
-        mend += " If they are versions, name their columns in valid_from=, valid_to= and is_current=."
+        fix += " If they are versions, name their columns in valid_from=, valid_to= and is_current=."
     yield Guard(
         f"{table} has more than one {'current ' * bool(periods)}row for a member",
         f"{_numbered(plan, keys, keys, f'{table} AS d WHERE {is_current}')} WHERE {Work.COPY} = 2",
-        mend,
+        fix,
     )
     yield Guard(
         f"{plan.source} has the business key of the unknown member",
@@ -100,7 +136,7 @@ def _against_dimension(plan: Plan) -> Iterator[Guard]:
             f"as_of is {periods.as_of}. Load the extracts in order of date.",
         )
     if unnamed := plan.having(Role.UNNAMED):
-        unchanged = all_of((a.agrees_with(f"d.{a.name}") for a in unnamed), 16)
+        unchanged = all_of((a.agrees_with(plan.stored(a.column)) for a in unnamed), 16)
         changed = f"CASE WHEN {unchanged} THEN 0 ELSE 1 END = 1"
         yield Guard(
             f"{listed((a.column.name for a in unnamed), 'or')} has changed, and no type says what to do then",

@@ -10,7 +10,8 @@ from labutils.modelling.arguments import Names
 from labutils.modelling.dimension import guards
 from labutils.modelling.dimension.plan import plan_for
 from labutils.modelling.dimension.request import Request, Role
-from labutils.modelling.dimension.script import Scratch, script_for
+from labutils.modelling.dimension.script import script_for
+from labutils.modelling.dimension.statements import Scratch
 from labutils.modelling.tsql_text import run_atomically, unused_temp_name
 from labutils.workspace import Workspace
 

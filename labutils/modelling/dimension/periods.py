@@ -28,6 +28,10 @@ class Periods:
         return f"DECLARE @as_of {self.start.type} = {literal(self.as_of)};"
 
     @property
+    def left_open(self) -> dict[Column, str]:
+        return {self.end: self.open_end, self.flag: "1"}
+
+    @property
     def flag_is_bit(self) -> bool:
         return self.flag.type.family is Family.BIT
 

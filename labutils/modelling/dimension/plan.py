@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from labutils.errors import LabError, listed
+from labutils.errors import LabError
 from labutils.modelling import conventions, tsql_text
 from labutils.modelling.conventions import CURRENT, IS_INFERRED, PREVIOUS
-from labutils.modelling.dimension import working
-from labutils.modelling.dimension.attributes import Attribute, default_for, widened
+from labutils.modelling.dimension import widening, working
+from labutils.modelling.dimension.attributes import Attribute, default_for, with_room_for_default
 from labutils.modelling.dimension.periods import Periods, periods_of
 from labutils.modelling.dimension.request import Request, Role
+from labutils.modelling.dimension.roles import roles_of, settle_unnamed
 from labutils.modelling.dimension.target import Place, Target
 from labutils.modelling.tsql_text import name
 from labutils.storage import types
@@ -49,6 +50,10 @@ class Plan:
     def keys(self) -> list[Attribute]:
         return self.having(Role.KEY)
 
+    @property
+    def targets(self) -> list[Target]:
+        return [self.target, self.mini.target] if self.mini else [self.target]
+
     def keys_of(self, alias: str) -> str:
         return ", ".join(f"{alias}.{key.name}" for key in self.keys)
 
@@ -56,10 +61,14 @@ class Plan:
         """Business keys follow the dimension's collation, as the joins of its users will."""
         return " AND ".join(f"{one}.{key.name} = {other}.{key.name}" for key in self.keys)
 
+    def stored(self, column: Column) -> str:
+        """A column of the dimension, d, whether or not the script has widened it yet."""
+        return self.target.place.read("d", column)
+
     @property
     def in_source(self) -> str:
         """Joins the dimension, d, to the source, s."""
-        return " AND ".join(f"d.{key.name} = {key.incoming}" for key in self.keys)
+        return " AND ".join(f"{self.stored(key.column)} = {key.incoming}" for key in self.keys)
 
     @property
     def is_current(self) -> list[str]:
@@ -78,15 +87,18 @@ def plan_for(ws: Workspace, request: Request) -> Plan:
     place, source = Place.named(ws, request.table), tsql_text.relation(ws, request.source)
     if place.existing and place.existing.id == source.id:
         raise LabError(f"{source} cannot be its own source.", hint="load the new rows into a staging table.")
-    roles, defaults = _roles(request, tsql_text.columns_of(ws, request.source), str(source))
-    notes = _settle_unnamed(roles, place)
-    attributes = [
-        _attribute(place, column, role, defaults)
-        for column, role in roles.items()
-        if role not in (Role.IGNORE, *_IN_MINI)
-    ]
-    if mini := _mini(ws, place, request, roles, defaults):
+    roles, defaults = roles_of(request, tsql_text.columns_of(ws, request.source), str(source))
+    notes = settle_unnamed(roles, place)
+    source_sql = tsql_text.table_name(ws, source)
+    elsewhere = {Role.IGNORE, *_IN_MINI}
+    own = {column: role for column, role in roles.items() if role not in elsewhere}
+    if place.existing and widening.was_made_by_a_load(place.existing, request):
+        place = _with_room(ws, place, source_sql, own, defaults)
+    attributes = [_attribute(place, column, role, defaults) for column, role in own.items()]
+    if mini := _mini(ws, place, source_sql, request, roles, defaults):
         attributes += _pointer(place, mini)
+        notes += widening.notes(mini.target.place)
+    notes += widening.notes(place)
     periods = periods_of(ws, place, request)
     durable = _own(place, Column(request.durable_key, types.BIGINT)) if request.durable_key else None
     inferred = place.existing.find_column(IS_INFERRED) if place.existing else None
@@ -99,43 +111,7 @@ def plan_for(ws: Workspace, request: Request) -> Plan:
     target = _target(place, request.surrogate_key, [column for column in filled if column])
     working.require_free(target.columns)
     carried = _carried(target, filled)
-    source_sql = tsql_text.table_name(ws, source)
     return Plan(request, source_sql, target, attributes, periods, mini, durable, inferred, carried, notes)
-
-
-def _roles(
-    request: Request, columns: tuple[Column, ...], source: str
-) -> tuple[dict[Column, Role], dict[Column, object]]:
-    """Each source column's role, in the source's order, and the defaults."""
-    if not request.roles[Role.KEY]:
-        raise LabError("a dimension needs a business key.", hint='name it, as in key=["CustomerID"].')
-    given: dict[Column, Role] = {}
-    for role, wanted in request.roles.items():
-        for column in conventions.require_all(columns, wanted, source):
-            if column in given:
-                message = f"{column.name} is named in {given[column]}= and again in {role}=."
-                raise LabError(message, hint="name each column once. Type 6 is types 1 and 2 together.")
-            given[column] = role
-    defaulted = conventions.require_all(columns, request.defaults, source)
-    defaults = dict(zip(defaulted, request.defaults.values(), strict=True))
-    for column in defaults:
-        if given.get(column) in (Role.KEY, Role.IGNORE):
-            raise LabError(f"{column.name} is in {given[column]}=, so it cannot have a default.")
-    return {column: given.get(column, Role.UNNAMED) for column in columns}, defaults
-
-
-def _settle_unnamed(roles: dict[Column, Role], place: Place) -> list[str]:
-    """Ignore the unnamed columns for which the table has no place, and say what becomes of them all."""
-    unnamed = [column for column, role in roles.items() if role is Role.UNNAMED]
-    absent = [c for c in unnamed if place.existing and not place.existing.find_column(c.name)]
-    roles.update(dict.fromkeys(absent, Role.IGNORE))
-    groups = {
-        "Stored, but given no type, so a change would be refused": [
-            c for c in unnamed if roles[c] is Role.UNNAMED
-        ],
-        f"Not loaded, as {place.sql} has no such column": absent,
-    }
-    return [f"{what}: {listed(c.name for c in columns)}." for what, columns in groups.items() if columns]
 
 
 def _own(place: Place, column: Column) -> Column:
@@ -149,11 +125,23 @@ def _own(place: Place, column: Column) -> Column:
 
 
 def _attribute(place: Place, source: Column, role: Role, defaults: dict[Column, object]) -> Attribute:
-    column = _own(place, widened(source, defaults.get(source)))
+    type_ = with_room_for_default(source.type, defaults.get(source))
+    column = _own(place, Column(source.name, type_))
     prefix = _COMPANIONS.get(role)
     companion = _own(place, replace(column, name=prefix + column.name, nullable=True)) if prefix else None
     default = default_for(column, defaults[source]) if source in defaults else None
     return Attribute(role, column, source, companion, default)
+
+
+def _with_room(
+    ws: Workspace, place: Place, source: str, roles: dict[Column, Role], defaults: dict[Column, object]
+) -> Place:
+    attributes = (_attribute(place, column, role, {}) for column, role in roles.items())
+    inflows = [
+        widening.Inflow(a.source, [c for c in (a.column, a.companion) if c], defaults.get(a.source))
+        for a in attributes
+    ]
+    return widening.widened(ws, replace(place, has_source_types=True), source, inflows)
 
 
 def _required(attribute: Attribute) -> Attribute:
@@ -161,7 +149,12 @@ def _required(attribute: Attribute) -> Attribute:
 
 
 def _mini(
-    ws: Workspace, base: Place, request: Request, roles: dict[Column, Role], defaults: dict[Column, object]
+    ws: Workspace,
+    base: Place,
+    source: str,
+    request: Request,
+    roles: dict[Column, Role],
+    defaults: dict[Column, object],
 ) -> Mini | None:
     used = [role for role in _IN_MINI if request.roles[role]]
     if not used and request.mini_dimension:
@@ -174,7 +167,10 @@ def _mini(
     place = Place.named(ws, request.mini_dimension or usual)
     if place.sql.lower() == base.sql.lower():
         raise LabError(f"{base.sql} cannot be its own mini-dimension.", hint="give that another name.")
-    attributes = [_attribute(place, c, role, defaults) for c, role in roles.items() if role in used]
+    own = {column: role for column, role in roles.items() if role in used}
+    if place.existing and base.has_source_types and widening.has_a_loads_key(place.existing):
+        place = _with_room(ws, place, source, own, defaults)
+    attributes = [_attribute(place, column, role, defaults) for column, role in own.items()]
     return Mini(_target(place, None, [a.column for a in attributes]), attributes, used == [Role.TYPE5])
 
 

@@ -1,7 +1,7 @@
 """A table that a load fills: the learner's own, or one that the script creates."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date, time
 from uuid import UUID
 
@@ -27,6 +27,10 @@ class Place:
     existing: Table | None
     constraints: frozenset[str] = frozenset()
     """The names that are in use, in lower case."""
+    has_source_types: bool = False
+    """Whether a source chose the columns' types, so that nobody has agreed to any rounding."""
+    types_before: Mapping[str, SqlType] = field(default_factory=dict)
+    """Of the columns that the script will alter. `existing` already has their new types."""
 
     @classmethod
     def named(cls, ws: Workspace, written: str) -> "Place":
@@ -43,11 +47,16 @@ class Place:
         parts = parts._replace(schema=parts.schema or names.default_schema(session))
         others = session.store.catalog.all(Table, database.name)
         in_use = frozenset(key.name.lower() for other in others for key in other.constraints)
-        return cls(parts, object_name(parts), database, None, in_use)
+        return cls(parts, object_name(parts), database, None, in_use, has_source_types=True)
 
     @property
     def subject(self) -> str:
         return conventions.subject(self.parts.name)
+
+    def read(self, alias: str, column: Column) -> str:
+        """A stored value with the type that it will have, for use before the table is altered."""
+        sql, before = f"{alias}.{name(column.name)}", self.types_before.get(column.name, column.type)
+        return sql if before.family is column.type.family else f"TRY_CAST({sql} AS {column.type})"
 
     def surrogate_key(self, asked: str | None, taken: Collection[str]) -> Column:
         """`taken` are the names of the columns that the source fills."""
@@ -72,7 +81,7 @@ class Place:
         counter = " IDENTITY(1, 1)" if platform.has(Feature.IDENTITY_SEED) else " IDENTITY"
         width = max(len(name(column.name)) for column in columns)
         lines = [
-            f"    {name(c.name):{width}} {self._type(c.type)}{counter * (identity and c is columns[0])} "
+            f"    {name(c.name):{width}} {self.declared(c.type)}{counter * (identity and c is columns[0])} "
             f"{'NULL' if c.nullable else 'NOT NULL'}"
             for c in columns
         ]
@@ -80,21 +89,21 @@ class Place:
         statements = [
             f"CREATE TABLE {self.sql} (\n" + ",\n".join(lines) + "\n)"
             f"{design * platform.has(Feature.PHYSICAL_DESIGN)};",
-            self._constraint("PK", "PRIMARY KEY", columns[:1]),
+            self.add_key("PRIMARY KEY", columns[:1], f"PK_{self.parts.name}"),
         ]
         if unique and all(column.type.length != types.MAX for column in unique):
-            statements.append(self._constraint("UQ", "UNIQUE", unique))
+            statements.append(self.add_key("UNIQUE", unique, f"UQ_{self.parts.name}"))
         return "\n".join(statements)
 
-    def _type(self, type_: SqlType) -> str:
+    def declared(self, type_: SqlType) -> str:
         is_usual = type_.collation in (None, self.database.collation)
         return str(type_) if is_usual else f"{type_} COLLATE {type_.collation}"
 
-    def _constraint(self, prefix: str, kind: str, columns: Sequence[Column]) -> str:
+    def add_key(self, kind: str, columns: Sequence[Column], label: str) -> str:
+        """`label` names a key that is not enforced, as Fabric needs."""
         platform, listing = self.database.platform, ", ".join(name(column.name) for column in columns)
         if platform.enforces_keys:
             return f"ALTER TABLE {self.sql} ADD {kind} ({listing});"
-        label = f"{prefix}_{self.parts.name}"  # Fabric needs one
         while label.lower() in self.constraints:  # a renamed table keeps the names of its keys
             label += "_"
         kind += " NONCLUSTERED" * (kind in platform.nonclustered_keys)
