@@ -126,7 +126,11 @@ class _Auditor:
     def check_nulls(self, table: Table) -> None:
         key = next(link.parent_columns for link in self._star.links if link.parent == table)
         _, end, _ = self._period_columns(table)
-        may_be_null = [IS_INFERRED, *(conventions.PREVIOUS + c.name for c in table.columns)]
+        may_be_null = [
+            IS_INFERRED,
+            conventions.LAST_SEEN,
+            *(conventions.PREVIOUS + c.name for c in table.columns),
+        ]
         may_be_null += [end.name] if end else []
         for column in table.columns:
             if column.nullable and not any(same_name(column.name, other) for other in may_be_null):

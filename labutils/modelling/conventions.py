@@ -10,6 +10,7 @@ VALID_FROM = "ValidFrom"
 VALID_TO = "ValidTo"
 IS_CURRENT = "IsCurrent"
 IS_INFERRED = "IsInferred"
+LAST_SEEN = "LastSeenOn"
 PREVIOUS = "Previous"
 CURRENT = "Current"
 UNKNOWN_KEY = -1

@@ -73,6 +73,7 @@ def member_history(
     versions = tuple(Version(row[start.name], _end(row[end.name]), row) for row in rows)
     surrogate = conventions.own_keys(entry)[:1] if isinstance(entry, Table) else []
     bookkeeping = [*key, *surrogate, start, end, conventions.find(columns, is_current)]
+    bookkeeping.append(conventions.find(columns, conventions.LAST_SEEN))
     attributes = [column.name for column in columns if column not in bookkeeping]
     return History(f"{entry}, {who}", versions, tuple(_varying(rows, attributes) or attributes))
 

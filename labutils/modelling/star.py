@@ -77,6 +77,19 @@ def find_star(ws: Workspace, fact: str, links: Mapping[str, str] | None = None) 
     return Star(centre, found)
 
 
+def links_to(ws: Workspace, dimension: Table) -> list[Link]:
+    """From every other table of its database."""
+    tables, keys = ws.store.catalog.all(Table, dimension.database), _keys(dimension)
+    found: dict[tuple[int, tuple[str, ...]], Link] = {}
+    for table in tables:
+        links = list(_declared(table, tables))
+        if any(_refers(column, dimension, key) for column in table.columns for key in keys):
+            links += _by_name(table, [other for other in tables if other != table], is_fact=True)
+        for link in links:
+            found.setdefault((table.id, link.columns), link)
+    return [link for link in found.values() if link.parent.id == dimension.id != link.child.id]
+
+
 def star_diagram(ws: Workspace, fact: str, *, links: Mapping[str, str] | None = None) -> Graph:
     """The star or snowflake round a fact table. A notebook draws it."""
     star = find_star(ws, fact, links)

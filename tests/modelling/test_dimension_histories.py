@@ -1,24 +1,41 @@
 """Random histories through every type, against a model that shares no code with the load.
 
-The model does not apply changes. It keeps every extract, and reads the right table off them.
+The model does not apply changes. It keeps every extract, or every dated row, and reads the right table off
+them.
 """
 
 from datetime import date, timedelta
 from itertools import groupby
+from random import Random
 
 import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from labutils import load_dimension
+from labutils import LabError, load_dimension
 
 COLUMNS = ("Zero", "One", "Two", "Three", "Five", "Six")
+TYPES = {"type0": "Zero", "type1": "One", "type2": "Two", "type3": "Three", "type6": "Six"}
 FIRST_DAY, ONE_DAY = date(2025, 1, 1), timedelta(days=1)
 
 value = st.sampled_from([None, "a", "A", "b"])
 member = st.sampled_from([1, 2])
 change = st.tuples(member, st.sampled_from([*COLUMNS, "gone", "gone"]), value)
 nights = st.lists(st.tuples(st.sampled_from([0, 1, 2]), st.lists(change, max_size=4)), min_size=3, max_size=7)
+
+
+def seeded(examples):
+    return settings(
+        max_examples=examples,
+        derandomize=True,
+        database=None,
+        deadline=None,
+        suppress_health_check=[HealthCheck.function_scoped_fixture],
+    )
+
+
+def listing(rows):
+    return ", ".join(map(repr, rows)).replace("None", "NULL")
 
 
 def extracts_of(history):
@@ -86,13 +103,7 @@ def check(ws, extracts, closes, mini):
     ("platform", "closes", "mini"),
     [("synapse", True, "type5"), ("fabric", True, "type4"), ("sqlserver", False, "type5")],
 )
-@settings(
-    max_examples=8,
-    derandomize=True,
-    database=None,
-    deadline=None,
-    suppress_health_check=[HealthCheck.function_scoped_fixture],
-)
+@seeded(8)
 @given(history=nights)
 @example(
     history=[
@@ -115,19 +126,10 @@ def check(ws, extracts, closes, mini):
 def test_any_history_gives_the_table_that_its_extracts_imply(open_workspace, platform, closes, mini, history):
     with open_workspace(platform) as ws:
         ws.sql(f"CREATE TABLE Stage (ID INT, {', '.join(f'{column} VARCHAR(5)' for column in COLUMNS)})")
-        types = {
-            "type0": "Zero",
-            "type1": "One",
-            "type2": "Two",
-            "type3": "Three",
-            "type6": "Six",
-            mini: "Five",
-        }
+        types = TYPES | {mini: "Five"}
         extracts = list(extracts_of(history))
         for count, (day, rows) in enumerate(extracts, 1):
-            staged = ", ".join(
-                repr((key, *row.values())).replace("None", "NULL") for key, row in rows.items()
-            )
+            staged = listing((key, *row.values()) for key, row in rows.items())
             ws.sql(f"TRUNCATE TABLE Stage; INSERT INTO Stage VALUES {staged}")
             load = load_dimension(
                 ws,
@@ -142,3 +144,172 @@ def test_any_history_gives_the_table_that_its_extracts_imply(open_workspace, pla
             check(ws, extracts[:count], closes, mini)
             if count > 1 and extracts[count - 2][1] == rows:
                 assert (load.unchanged, load.closed) == (len(rows), 0)
+
+
+# With changed_on. A sheet gains rows of any date, and has cells corrected. Each night all of it is loaded,
+# or only what is new. Its rows are numbered, which puts those of one day in order.
+
+word = st.sampled_from(["a", "A", "b"])
+DAYS = range(8)
+
+
+def evenings(cell):
+    row = st.tuples(member, st.sampled_from(DAYS), st.tuples(*[cell] * len(COLUMNS)))
+    correction = st.tuples(st.integers(0, 30), st.sampled_from(COLUMNS), word)
+    evening = st.tuples(
+        st.lists(row, min_size=1, max_size=5), st.lists(correction, max_size=2), st.booleans()
+    )
+    return st.lists(evening, min_size=2, max_size=4)
+
+
+def rows_of(sheet, key):
+    return sorted((row for row in sheet if row["ID"] == key), key=lambda row: (row["Day"], row["Number"]))
+
+
+def on_day(rows, column, day=date.max):
+    """The last value that was given by then."""
+    return [None, *(row[column] for row in rows if row["Day"] <= day and row[column] is not None)][-1]
+
+
+def load_rows(ws, rows, shuffler):
+    rows = [(row["ID"], str(row["Day"]), row["Number"], *(row[c] for c in COLUMNS)) for row in rows]
+    ws.sql(f"TRUNCATE TABLE Stage; INSERT INTO Stage VALUES {listing(shuffler.sample(rows, len(rows)))}")
+    options = {"changed_on": ["Day", "Number"], "facts": {"Fact": "Day"}, "durable_key": "Durable"}
+    return load_dimension(ws, "DimCustomer", "Stage", "ID", type5="Five", **TYPES, **options)
+
+
+def stored(ws):
+    return ws.sql("SELECT * FROM DimCustomer ORDER BY CustomerKey").rows
+
+
+def open_with_facts(open_workspace, platform):
+    ws = open_workspace(platform)
+    ws.sql(f"""
+        CREATE TABLE Stage (ID INT, Day DATE, Number INT, {", ".join(f"{c} VARCHAR(5)" for c in COLUMNS)});
+        CREATE TABLE Fact (Number INT, Day DATE, CustomerKey BIGINT)
+    """)
+    return ws
+
+
+def add_facts(ws):
+    ws.sql("""
+        INSERT INTO Fact
+        SELECT s.Number, s.Day, d.CustomerKey FROM Stage AS s
+        JOIN DimCustomer AS d
+          ON d.ID = s.ID AND s.Day >= d.ValidFrom AND s.Day < ISNULL(d.ValidTo, '99991231')
+        WHERE s.Number NOT IN (SELECT Number FROM Fact)
+    """)
+
+
+def check_sheet(ws, sheet, zeros):
+    versions = ws.sql("""
+        SELECT ID, ValidFrom, ValidTo, IsCurrent, Two, Six, Zero, One, Three, CurrentSix, Five, Durable
+        FROM DimCustomer JOIN DimCustomerProfile ON CustomerProfileKey = CurrentCustomerProfileKey
+    """).rows
+    for key in {row["ID"] for row in sheet}:
+        rows, own = rows_of(sheet, key), [version for version in versions if version[0] == key]
+        for day in (FIRST_DAY + n * ONE_DAY for n in range(-1, len(DAYS) + 1)):
+            valid = [version[4:6] for version in own if version[1] <= day < (version[2] or date.max)]
+            values = (on_day(rows, "Two", day), on_day(rows, "Six", day))
+            assert valid == ([values] if day >= rows[0]["Day"] else [])
+        assert all(v[1] < (v[2] or date.max) and v[3] == (v[2] is None) for v in own)
+        latest = [on_day(rows, column) for column in ("One", "Three", "Six")]
+        assert {version[6:11] for version in own} == {(zeros[key], *latest, rows[-1]["Five"])}
+    assert len({(v[0], v[11]) for v in versions}) == len({v[0] for v in versions})
+    assert len({v[11] for v in versions}) == len({v[0] for v in versions})
+    facts = ws.sql("""
+        SELECT f.Number, d.ID FROM Fact AS f JOIN DimCustomer AS d ON d.CustomerKey = f.CustomerKey
+        WHERE f.Day >= d.ValidFrom AND f.Day < ISNULL(d.ValidTo, '99991231') ORDER BY f.Number
+    """).rows
+    assert facts == [(row["Number"], row["ID"]) for row in sheet]
+
+
+def numbered(rows, first):
+    return [
+        {"ID": key, "Day": FIRST_DAY + day * ONE_DAY, "Number": n, **dict(zip(COLUMNS, cells, strict=True))}
+        for n, (key, day, cells) in enumerate(rows, first)
+    ]
+
+
+def note_zeros(zeros, rows):
+    for key in {row["ID"] for row in rows}:
+        zeros.setdefault(key, on_day(rows_of(rows, key)[::-1], "Zero"))
+
+
+@pytest.mark.parametrize("platform", ["synapse", "fabric", "sqlserver"])
+@seeded(4)
+@given(history=evenings(value), shuffler=st.randoms(use_true_random=True))
+def test_dated_rows_give_the_table_that_the_whole_sheet_implies(open_workspace, platform, history, shuffler):
+    sheet, zeros = [], {}
+    with open_with_facts(open_workspace, platform) as ws:
+        for rows, corrections, wants_all in history:
+            new = numbered(rows, len(sheet))
+            is_late = any(row["Day"] < old["Day"] for row in new for old in rows_of(sheet, row["ID"]))
+            sheet += new
+            source = sheet if wants_all or is_late else new
+            for number, column, cell in corrections:
+                source[number % len(source)][column] = cell
+            note_zeros(zeros, source)
+            load_rows(ws, source, shuffler)
+            add_facts(ws)
+            check_sheet(ws, sheet, zeros)
+        before = stored(ws)
+        assert load_rows(ws, source, shuffler).unchanged == len({row["ID"] for row in source})
+        assert stored(ws) == before
+
+
+@seeded(3)
+@given(
+    rows=st.lists(
+        st.tuples(member, st.sampled_from(DAYS), st.tuples(*[value] * len(COLUMNS))), min_size=8, max_size=16
+    ),
+    cut=st.sampled_from(DAYS),
+    shuffler=st.randoms(use_true_random=True),
+)
+def test_rows_in_order_of_date_give_one_version_for_each_change(open_workspace, rows, cut, shuffler):
+    sheet = numbered(rows, 0)
+    with open_with_facts(open_workspace, "fabric") as ws:
+        for is_later in (False, True):
+            if part := [row for row in sheet if (row["Day"] >= FIRST_DAY + cut * ONE_DAY) == is_later]:
+                load_rows(ws, part, shuffler)
+        for key in {row["ID"] for row in sheet}:
+            own = rows_of(sheet, key)
+            days = sorted({row["Day"] for row in own})
+            runs = groupby(days, lambda day, own=own: (on_day(own, "Two", day), on_day(own, "Six", day)))
+            previous = [None, None, *(three for three, _ in groupby(on_day(own, "Three", d) for d in days))][
+                -2
+            ]
+            query = (
+                f"SELECT ValidFrom, LastSeenOn, PreviousThree FROM DimCustomer WHERE ID = {key} ORDER BY 1"
+            )
+            assert ws.sql(query).rows == [(min(run := list(each)), max(run), previous) for _, each in runs]
+
+
+@seeded(3)
+@given(
+    rows=st.lists(
+        st.tuples(st.just(1), st.sampled_from(DAYS), st.sampled_from("aab").map(lambda cell: [cell] * 6)),
+        min_size=6,
+        max_size=8,
+    ),
+    shuffler=st.randoms(use_true_random=True),
+)
+@example(
+    rows=[(1, day, [cell] * 6) for day, cell in zip((0, 4, 6, 6, 2), "aaabb", strict=True)],
+    shuffler=Random(0),
+)
+def test_a_lone_row_of_any_date_is_taken_rightly_or_refused(open_workspace, rows, shuffler):
+    sheet, zeros = [], {}
+    with open_with_facts(open_workspace, "sqlserver") as ws:
+        for row in numbered(rows, 0):
+            note_zeros(zeros, [row])
+            try:
+                load_rows(ws, [row], shuffler)
+            except LabError as error:
+                if "contradicts later rows" not in error.message:
+                    raise
+                check_sheet(ws, sheet, zeros)
+                load_rows(ws, [*sheet, row], shuffler)
+            sheet.append(row)
+            add_facts(ws)
+            check_sheet(ws, sheet, zeros)

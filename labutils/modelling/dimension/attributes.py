@@ -43,6 +43,16 @@ class Attribute:
     def selected(self) -> str:
         return self.incoming if self.incoming == f"s.{self.name}" else f"{self.incoming} AS {self.name}"
 
+    @property
+    def is_in_source(self) -> bool:
+        """False for type 5's key to the mini-dimension."""
+        return self.alias == "s"
+
+    def or_default(self, *values: str) -> str:
+        """The first of these that is not NULL."""
+        choices = [*values, self.default] if self.default else values
+        return f"COALESCE({', '.join(choices)})" if len(choices) > 1 else choices[0]
+
     def agrees_with(self, stored: str) -> str:
         return _equal(self.exact, self.incoming, stored)
 
@@ -50,7 +60,7 @@ class Attribute:
         sql = _converted(
             f"{self.alias}.{name(self.source.name)}", self.source.type, self.column.type, collation
         )
-        return f"COALESCE({sql}, {self.default})" if self.default else sql
+        return self.or_default(sql)
 
 
 def _converted(sql: str, have: SqlType, want: SqlType, collation: str | None) -> str:

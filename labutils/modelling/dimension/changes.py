@@ -49,7 +49,7 @@ def last_versions(plan: Plan, periods: Periods, into: str) -> str:
     newness = f"ROW_NUMBER() OVER (PARTITION BY {plan.keys_of('d')} ORDER BY d.{flag} DESC, d.{start} DESC)"
     return (
         f"SELECT {Work.LATEST_KEY}\nINTO {into}\nFROM (\n"
-        f"    SELECT {_plain_key(plan)} AS {Work.LATEST_KEY}, d.{flag},\n"
+        f"    SELECT {plain_key(plan)} AS {Work.LATEST_KEY}, d.{flag},\n"
         f"           {newness} AS {Work.NEWNESS}\n    FROM {plan.target.sql} AS d\n"
         f"    WHERE EXISTS ({history})\n) AS v\nWHERE {Work.NEWNESS} = 1 AND {is_closed('v')};"
     )
@@ -85,18 +85,14 @@ def decisions(plan: Plan, closed: str, into: str) -> str:
 def missing_rows(plan: Plan, into: str) -> str:
     gone = f"NOT EXISTS (SELECT 1 FROM {plan.source} AS s WHERE {plan.in_source})"
     conditions = all_of([*plan.is_current, plan.is_not_unknown, *plan.is_not_inferred, gone], 2)
-    key = f"{_plain_key(plan)} AS {Work.LATEST_KEY}"
+    key = f"{plain_key(plan)} AS {Work.LATEST_KEY}"
     return f"SELECT {key}\nINTO {into}\nFROM {plan.target.sql} AS d\nWHERE {conditions};"
 
 
 def new_values(plan: Plan) -> dict[Column, str]:
     """From the source row, s, and the member's latest row, d."""
     is_first = _is_first(plan)
-    values: dict[Column, str] = {}
-    if plan.durable:
-        durable = f"d.{name(plan.durable.name)}"
-        fresh = plan.target.next_number(plan.durable, f"PARTITION BY {durable} ORDER BY {plan.keys_of('s')}")
-        values[plan.durable] = f"COALESCE({durable}, {fresh})"
+    values = durable_value(plan)
     for attribute in plan.attributes:
         new, old = f"s.{attribute.name}", f"d.{attribute.name}"
         stays = attribute.role in (Role.KEY, Role.TYPE0)
@@ -111,6 +107,14 @@ def new_values(plan: Plan) -> dict[Column, str]:
     return values | {column: f"d.{name(column.name)}" for column in plan.carried}
 
 
+def durable_value(plan: Plan) -> dict[Column, str]:
+    if not plan.durable:
+        return {}
+    durable = f"d.{name(plan.durable.name)}"
+    fresh = plan.target.next_number(plan.durable, f"PARTITION BY {durable} ORDER BY {plan.keys_of('s')}")
+    return {plan.durable: f"COALESCE({durable}, {fresh})"}
+
+
 def overwritten_columns(plan: Plan) -> list[Column]:
     """Those that hold the same value in every version of a member."""
     columns = [attribute.column for attribute in plan.having(Role.TYPE1, Role.TYPE3)]
@@ -123,7 +127,7 @@ def _incoming(plan: Plan) -> str:
     listing = [attribute.selected for attribute in plan.attributes]
     if listing == [f"s.{attribute.name}" for attribute in plan.attributes]:
         return plan.source
-    return f"(\nSELECT {', '.join(listing)}\nFROM {plan.source} AS s\n{_join_to_profile(plan.mini)})"
+    return f"(\nSELECT {', '.join(listing)}\nFROM {plan.source} AS s\n{join_to_profile(plan.mini)})"
 
 
 def _findings(plan: Plan) -> dict[Work, str]:
@@ -132,7 +136,7 @@ def _findings(plan: Plan) -> dict[Work, str]:
     if plan.inferred:
         found[Work.INFERRED] = f"d.{name(plan.inferred.name)}"
     if periods := plan.periods:
-        tracked = [same(f"s.{a.name}", f"d.{a.name}", a.column) for a in plan.having(Role.TYPE2, Role.TYPE6)]
+        tracked = [same(f"s.{a.name}", f"d.{a.name}", a.column) for a in plan.tracked]
         found[Work.DIFFERS] = f"CASE WHEN {all_of(tracked, 13)} THEN 0 ELSE 1 END" if tracked else "0"
         columns = {Work.FROM: periods.start, Work.TO: periods.end, Work.CURRENT: periods.flag}
         found |= {label: f"d.{name(column.name)}" for label, column in columns.items()}
@@ -146,7 +150,7 @@ def _needs_work(plan: Plan) -> list[str]:
     return [*reasons, f"{Work.INFERRED} = 1"] if plan.inferred else reasons
 
 
-def _plain_key(plan: Plan) -> str:
+def plain_key(plan: Plan) -> str:
     """The surrogate key, cast so that SELECT INTO does not make an IDENTITY column of it."""
     return f"CAST(d.{name(plan.target.surrogate.name)} AS {plan.target.surrogate.type})"
 
@@ -195,7 +199,7 @@ def _has_durable_key(plan: Plan) -> list[str]:
     return [f"d.{name(plan.durable.name)} IS NOT NULL"] if plan.durable else []
 
 
-def _join_to_profile(mini: Mini | None) -> str:
+def join_to_profile(mini: Mini | None) -> str:
     if not (mini and mini.is_pointed_at):
         return ""
     # A learner's mini-dimension may hold a combination twice, which must not double the member.

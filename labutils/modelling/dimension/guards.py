@@ -1,6 +1,6 @@
 """What a load refuses, before it changes anything."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from labutils.errors import LabError, listed
@@ -9,6 +9,7 @@ from labutils.modelling.dimension import exactness
 from labutils.modelling.dimension.attributes import Attribute, all_of
 from labutils.modelling.dimension.plan import Plan
 from labutils.modelling.dimension.request import Role
+from labutils.modelling.dimension.statements import drops
 from labutils.modelling.dimension.target import Place
 from labutils.modelling.dimension.working import Work
 from labutils.modelling.keys import MOST_KEYS, some_of
@@ -27,29 +28,27 @@ class Guard:
     hint: str
     names_keys: bool = True
 
-    @property
-    def sql(self) -> str:
-        message = literal(f"{self.fault}.".replace("%", "%%"))
-        return f"IF EXISTS (\n    {self.query}\n) THROW {REFUSED}, {message}, 1;"
+    def sql(self, scratch_tables: Sequence[str] = ()) -> str:
+        """It drops the `scratch_tables` first, so that the script can be run again."""
+        throw = f"THROW {REFUSED}, {literal(f'{self.fault}.'.replace('%', '%%'))}, 1;"
+        if scratch_tables:
+            throw = f"BEGIN\n    {' '.join(drops(scratch_tables).splitlines())}\n    {throw}\nEND;"
+        return f"IF EXISTS (\n    {self.query}\n) {throw}"
 
 
-def guards_for(plan: Plan) -> list[Guard]:
-    against_dimension = _against_dimension(plan) if plan.target.place.existing else ()
-    return [*_misfits(plan), _source_keys(plan), *against_dimension]
-
-
-def refuse_faults(ws: Workspace, plan: Plan) -> None:
+def refuse_faults(ws: Workspace, plan: Plan, guards: Iterable[Guard]) -> None:
     """Raise the error of the first guard that finds something, with the keys that its THROW cannot name."""
-    declaration = plan.periods.declaration if plan.periods else ""
-    for guard in guards_for(plan):
+    for guard in guards:
         order = ", ".join(str(place) for place, _ in enumerate(plan.keys if guard.names_keys else [1], 1))
-        [found] = ws.sql(f"{declaration}\n{guard.query}\nORDER BY {order}", max_rows=MOST_KEYS).sets
+        query = "\n".join([*plan.declarations, guard.query, f"ORDER BY {order}"])
+        [found] = ws.sql(query, max_rows=MOST_KEYS).sets
         if found.count:
-            keys = f": {', '.join(found.columns)} = {some_of(found.rows, found.count)}" * guard.names_keys
-            raise LabError(f"{guard.fault}{keys}. Nothing was changed.", hint=guard.hint) from None
+            keys = f": {', '.join(found.columns)} = {some_of(found.rows, found.count)}"
+            message = f"{guard.fault}{keys if guard.names_keys else ''}. Nothing was changed."
+            raise LabError(message, hint=guard.hint) from None
 
 
-def _misfits(plan: Plan) -> Iterator[Guard]:
+def misfits(plan: Plan) -> Iterator[Guard]:
     tables = [(plan.target.place, plan.attributes)]
     tables += [(plan.mini.target.place, plan.mini.attributes)] if plan.mini else []
     for place, attributes in tables:
@@ -69,7 +68,7 @@ def _misfits(plan: Plan) -> Iterator[Guard]:
 def _would_be_damaged(attribute: Attribute, place: Place) -> str | None:
     """A table that somebody declared may round as they chose, but not merge keys or drop a fraction."""
     sql, have, want = f"s.{name(attribute.source.name)}", attribute.source.type, attribute.column.type
-    if attribute.alias != "s" or exactness.always_fits(have, want):
+    if not attribute.is_in_source or exactness.always_fits(have, want):
         return None
     if place.has_source_types:
         return exactness.would_change_or_respell(sql, have, want)
@@ -91,18 +90,19 @@ def _numbered(plan: Plan, listing: str, keys: str, rows: str) -> str:
     )
 
 
-def _source_keys(plan: Plan) -> Guard:
+def source_keys(plan: Plan) -> Guard:
     listing = ", ".join(key.selected for key in plan.keys)
     copies = _numbered(plan, listing, ", ".join(key.incoming for key in plan.keys), f"{plan.source} AS s")
     is_null = " OR ".join(f"k.{key.name} IS NULL" for key in plan.keys)
     query = f"{copies} WHERE {Work.COPY} = CASE WHEN {is_null} THEN 1 ELSE 2 END"
     hint = "leave one row for each member, or add the column that tells them apart to key=."
+    hint += " If they are one member on several dates, name the date in changed_on=."
     if any(key.column.type.is_text for key in plan.keys):
         hint += " Trailing spaces never tell keys apart, nor does case unless the collation says so."
     return Guard(f"{plan.source} has a business key that is repeated or NULL", query, hint)
 
 
-def _against_dimension(plan: Plan) -> Iterator[Guard]:
+def against_dimension(plan: Plan) -> Iterator[Guard]:
     table, keys, periods = plan.target.sql, plan.keys_of("d"), plan.periods
     members = f"SELECT DISTINCT {keys} FROM {table} AS d"
     matched = f"{members}\n    JOIN {plan.source} AS s ON {plan.in_source}"
@@ -129,6 +129,7 @@ def _against_dimension(plan: Plan) -> Iterator[Guard]:
                 f"{members}\n    WHERE {all_of([f'{flag} NOT IN (0, 1)', *is_real], 6)}",
                 "set it to 1 in each current row, and to 0 in the others.",
             )
+    if periods and not plan.dating:
         later = f"({start} > @as_of OR ({flag} = 0 AND {start} < @as_of AND {end} > @as_of))"
         yield Guard(
             f"{table} already has history after the date of this load",
@@ -136,13 +137,10 @@ def _against_dimension(plan: Plan) -> Iterator[Guard]:
             f"as_of is {periods.as_of}. Load the extracts in order of date.",
         )
     if unnamed := plan.having(Role.UNNAMED):
-        unchanged = all_of((a.agrees_with(plan.stored(a.column)) for a in unnamed), 16)
+        unchanged = all_of((_is_unchanged(plan, attribute) for attribute in unnamed), 16)
         changed = f"CASE WHEN {unchanged} THEN 0 ELSE 1 END = 1"
-        yield Guard(
-            f"{listed((a.column.name for a in unnamed), 'or')} has changed, and no type says what to do then",
-            f"{matched}\n    WHERE {all_of([changed, *plan.is_not_inferred], 6)}",
-            "name it in type0= to keep it, type1= to overwrite it, type2= to keep history, or ignore=.",
-        )
+        query = f"{matched}\n    WHERE {all_of([changed, *plan.is_not_inferred], 6)}"
+        yield changed_with_no_type(unnamed, query)
     if plan.request.close_missing:
         yield Guard(
             f"{plan.source} is empty, so every member would be closed",
@@ -150,3 +148,16 @@ def _against_dimension(plan: Plan) -> Iterator[Guard]:
             "has the extract failed? If they really have all gone, close them with an UPDATE.",
             names_keys=False,
         )
+
+
+def changed_with_no_type(unnamed: list[Attribute], query: str) -> Guard:
+    return Guard(
+        f"{listed((a.column.name for a in unnamed), 'or')} has changed, and no type says what to do then",
+        query,
+        "name it in type0= to keep it, type1= to overwrite it, type2= to keep history, or ignore=.",
+    )
+
+
+def _is_unchanged(plan: Plan, attribute: Attribute) -> str:
+    agrees = attribute.agrees_with(plan.stored(attribute.column))
+    return f"({agrees} OR s.{name(attribute.source.name)} IS NULL)" if plan.dating else agrees

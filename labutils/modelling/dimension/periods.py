@@ -38,26 +38,41 @@ class Periods:
     @property
     def just_after(self) -> str:
         """The earliest end that leaves a period which starts on this load's date with any length."""
+        return self._stepped("@as_of", 1)
+
+    def floor(self, sql: str, type_: SqlType) -> str:
+        """The latest start of a period that covers this moment. CAST alone could round up."""
+        own, cast = self.start.type, f"CAST({sql} AS {self.start.type})"
+        if type_ == own:
+            return sql
+        if Family.DATE in (own.family, type_.family) or (
+            own.name == "datetime2" and own.scale >= type_.scale
+        ):
+            return cast
+        return f"CASE WHEN {cast} > {sql} THEN {self._stepped(cast, -1)} ELSE {cast} END"
+
+    def _stepped(self, sql: str, steps: int) -> str:
         step = _step(self.start.type)
         for unit in ("days", "minutes", "seconds", "milliseconds"):
             if step >= (size := timedelta(**{unit: 1})):
-                return f"DATEADD({unit[:-1].upper()}, {step // size}, @as_of)"
-        return f"DATEADD(MICROSECOND, {step.microseconds}, @as_of)"
+                return f"DATEADD({unit[:-1].upper()}, {steps * (step // size)}, {sql})"
+        return f"DATEADD(MICROSECOND, {steps * step.microseconds}, {sql})"
 
 
-def periods_of(ws: Workspace, place: Place, request: Request) -> Periods | None:
+def periods_of(ws: Workspace, place: Place, request: Request, dated_by: Column | None) -> Periods | None:
     """None for a learner's table that keeps no history, and is not asked to."""
     if not isinstance(request.as_of, date | None):
         raise LabError(f"as_of must be a date, not {request.as_of!r}.", hint="write date(2025, 2, 1).")
     moment = request.as_of or ws.store.clock()
     wanted = [request.valid_from, request.valid_to, request.is_current]
     if place.existing is None:
-        type_ = types.declare("datetime2", [6]) if isinstance(request.as_of, datetime) else types.DATE
+        has_times = dated_by.type != types.DATE if dated_by else isinstance(request.as_of, datetime)
+        type_ = types.declare("datetime2", [6]) if has_times else types.DATE
         start, end = Column(wanted[0], type_, False), Column(wanted[1], type_)
         return Periods(start, end, Column(wanted[2], types.BIT, False), _floored(moment, type_))
     missing = [column for column in wanted if not conventions.find(place.existing.columns, column)]
     needs_history = request.roles[Role.TYPE2] or request.roles[Role.TYPE6] or request.close_missing
-    if missing == wanted and not needs_history:
+    if missing == wanted and not (needs_history or dated_by):
         return None
     if missing:
         hint = "add what is missing, or give your own names as valid_from=, valid_to= and is_current=."

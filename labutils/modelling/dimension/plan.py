@@ -9,6 +9,8 @@ from labutils.modelling import conventions, tsql_text
 from labutils.modelling.conventions import CURRENT, IS_INFERRED, PREVIOUS
 from labutils.modelling.dimension import widening, working
 from labutils.modelling.dimension.attributes import Attribute, default_for, with_room_for_default
+from labutils.modelling.dimension.dated.dating import Dating, last_seen_in, order_of
+from labutils.modelling.dimension.dated.facts import references
 from labutils.modelling.dimension.periods import Periods, periods_of
 from labutils.modelling.dimension.request import Request, Role
 from labutils.modelling.dimension.roles import roles_of, settle_unnamed
@@ -41,6 +43,7 @@ class Plan:
     inferred: Column | None
     carried: list[Column]
     """The table's other columns, which a new version takes over from the last."""
+    dating: Dating | None
     notes: list[str]
 
     def having(self, *roles: Role) -> list[Attribute]:
@@ -49,6 +52,15 @@ class Plan:
     @property
     def keys(self) -> list[Attribute]:
         return self.having(Role.KEY)
+
+    @property
+    def tracked(self) -> list[Attribute]:
+        """Those whose change starts a version."""
+        return self.having(Role.TYPE2, Role.TYPE6)
+
+    @property
+    def declarations(self) -> list[str]:
+        return [self.periods.declaration] if self.periods and not self.dating else []
 
     @property
     def targets(self) -> list[Target]:
@@ -84,34 +96,39 @@ class Plan:
 
 
 def plan_for(ws: Workspace, request: Request) -> Plan:
-    place, source = Place.named(ws, request.table), tsql_text.relation(ws, request.source)
-    if place.existing and place.existing.id == source.id:
-        raise LabError(f"{source} cannot be its own source.", hint="load the new rows into a staging table.")
-    roles, defaults = roles_of(request, tsql_text.columns_of(ws, request.source), str(source))
+    place, entry = Place.named(ws, request.table), tsql_text.relation(ws, request.source)
+    if place.existing and place.existing.id == entry.id:
+        raise LabError(f"{entry} cannot be its own source.", hint="load the new rows into a staging table.")
+    source, columns = tsql_text.table_name(ws, entry), tsql_text.columns_of(ws, request.source)
+    order = order_of(request, columns, str(entry))
+    roles, defaults = roles_of(request, columns, str(entry))
     notes = settle_unnamed(roles, place)
-    source_sql = tsql_text.table_name(ws, source)
     elsewhere = {Role.IGNORE, *_IN_MINI}
     own = {column: role for column, role in roles.items() if role not in elsewhere}
     if place.existing and widening.was_made_by_a_load(place.existing, request):
-        place = _with_room(ws, place, source_sql, own, defaults)
+        place = _with_room(ws, place, source, own, defaults)
     attributes = [_attribute(place, column, role, defaults) for column, role in own.items()]
-    if mini := _mini(ws, place, source_sql, request, roles, defaults):
+    if mini := _mini(ws, place, source, request, roles, defaults):
         attributes += _pointer(place, mini)
         notes += widening.notes(mini.target.place)
     notes += widening.notes(place)
-    periods = periods_of(ws, place, request)
+    if place.existing is None and not request.unknown_member:
+        attributes = [_required(a) if a.role is Role.KEY else a for a in attributes]
+
+    periods = periods_of(ws, place, request, order[0] if order else None)
+    last_seen = last_seen_in(place, periods) if order and periods else None
     durable = _own(place, Column(request.durable_key, types.BIGINT)) if request.durable_key else None
     inferred = place.existing.find_column(IS_INFERRED) if place.existing else None
     if request.inferred_members:
         inferred = _own(place, Column(IS_INFERRED, types.BIT))
-    if place.existing is None and not request.unknown_member:
-        attributes = [_required(a) if a.role is Role.KEY else a for a in attributes]
     filled = [durable, *(column for a in attributes for column in (a.column, a.companion))]
-    filled += [periods.start, periods.end, periods.flag, inferred] if periods else [inferred]
+    filled += [periods.start, periods.end, periods.flag, last_seen, inferred] if periods else [inferred]
     target = _target(place, request.surrogate_key, [column for column in filled if column])
     working.require_free(target.columns)
-    carried = _carried(target, filled)
-    return Plan(request, source_sql, target, attributes, periods, mini, durable, inferred, carried, notes)
+    carried, dating = _carried(target, filled), None
+    if order and periods:
+        dating = Dating(order, periods, last_seen, references(ws, target, request.facts, order[0].name))
+    return Plan(request, source, target, attributes, periods, mini, durable, inferred, carried, dating, notes)
 
 
 def _own(place: Place, column: Column) -> Column:

@@ -27,6 +27,8 @@ class Request:
     source: str
     roles: Mapping[Role, list[str]]
     as_of: date | None
+    changed_on: list[str]
+    facts: Mapping[str, str | None]
     mini_dimension: str | None
     durable_key: str | None
     defaults: Mapping[str, object]

@@ -25,6 +25,8 @@ def roles_of(
     for column in defaults:
         if given.get(column) in (Role.KEY, Role.IGNORE):
             raise LabError(f"{column.name} is in {given[column]}=, so it cannot have a default.")
+    for column in conventions.require_all(columns, request.changed_on, source):
+        given.setdefault(column, Role.IGNORE)
     return {column: given.get(column, Role.UNNAMED) for column in columns}, defaults
 
 

@@ -8,8 +8,10 @@ from collections.abc import Iterator
 from datetime import date
 
 from labutils.modelling.conventions import UNKNOWN_KEY
-from labutils.modelling.dimension import changes, snapshot, widening
-from labutils.modelling.dimension.guards import guards_for
+from labutils.modelling.dimension import changes, guards, snapshot, widening
+from labutils.modelling.dimension.dated import guards as dated_guards
+from labutils.modelling.dimension.dated import timeline, writes
+from labutils.modelling.dimension.guards import Guard
 from labutils.modelling.dimension.plan import Plan
 from labutils.modelling.dimension.request import Role
 from labutils.modelling.dimension.statements import Scratch, drops, step
@@ -17,24 +19,60 @@ from labutils.modelling.dimension.target import Target, insert, placeholder
 from labutils.modelling.tsql_text import literal, name
 from labutils.storage.entries import Column
 from labutils.storage.platforms import Feature
+from labutils.workspace import Workspace
 
 
 def script_for(plan: Plan, scratch: Scratch) -> str:
+    if dating := plan.dating:
+        working = timeline.tables(scratch)
+        first = list(timeline.steps(plan, dating, scratch))
+        if late := [guard.sql(working) for guard in _late_guards(plan, scratch)]:
+            first.append(step("Refuse what would damage the stored history, or its facts.", *late))
+        decide, write = writes.decide(plan, dating, scratch), writes.write(plan, dating, scratch)
+        last = [writes.counts(plan, dating, scratch), drops([*working, scratch.changes])]
+    else:
+        first, decide, write = [], snapshot.decide(plan, scratch), snapshot.write(plan, scratch)
+        last = [snapshot.counts(plan, scratch), drops(snapshot.scratch_tables(plan, scratch))]
     return "\n\n".join(
         [
-            *([plan.periods.declaration] if plan.periods else []),
-            step("Refuse what cannot be loaded.", *(guard.sql for guard in guards_for(plan))),
+            *plan.declarations,
+            step("Refuse what cannot be loaded.", *(guard.sql() for guard in _early_guards(plan))),
             *_creations(plan),
+            *first,
             *_preparations(plan),
-            *snapshot.decide(plan, scratch),
+            *decide,
             _begin(plan),
-            *snapshot.write(plan, scratch),
+            *write,
             "COMMIT;",
             *_unknown_members(plan),
-            snapshot.counts(plan, scratch),
-            drops(snapshot.scratch_tables(plan, scratch)),
+            *last,
         ]
     )
+
+
+def refuse_faults(ws: Workspace, plan: Plan, scratch: Scratch) -> None:
+    """Raise what the script would, with the keys at fault, and without ending an open transaction."""
+    guards.refuse_faults(ws, plan, _early_guards(plan))
+    if plan.dating and (late := _late_guards(plan, scratch)):
+        try:
+            ws.sql("\n".join(timeline.steps(plan, plan.dating, scratch)))
+            guards.refuse_faults(ws, plan, late)
+        finally:
+            ws.sql(f"DROP TABLE IF EXISTS {', '.join(timeline.tables(scratch))}")
+
+
+def _early_guards(plan: Plan) -> Iterator[Guard]:
+    yield from guards.misfits(plan)
+    yield from dated_guards.of_source(plan, plan.dating) if plan.dating else [guards.source_keys(plan)]
+    if plan.target.place.existing:
+        yield from guards.against_dimension(plan)
+        yield from [dated_guards.of_dimension(plan, plan.dating)] if plan.dating else []
+
+
+def _late_guards(plan: Plan, scratch: Scratch) -> list[Guard]:
+    if not (plan.dating and plan.target.place.existing):
+        return []
+    return list(dated_guards.of_timeline(plan, plan.dating, scratch))
 
 
 def _begin(plan: Plan) -> str:

@@ -6,7 +6,6 @@ from labutils.modelling.dimension import changes
 from labutils.modelling.dimension.changes import Action
 from labutils.modelling.dimension.periods import Periods
 from labutils.modelling.dimension.plan import Plan
-from labutils.modelling.dimension.request import Role
 from labutils.modelling.dimension.statements import Scratch, step, taken, update
 from labutils.modelling.dimension.working import Work
 from labutils.modelling.tsql_text import name
@@ -50,7 +49,7 @@ def write(plan: Plan, scratch: Scratch) -> Iterator[str]:
             update_changed(filled, f"c.{Work.ACTION} = {Action.FILL}"),
         )
     if periods:
-        tracked = taken([attribute.column for attribute in plan.having(Role.TYPE2, Role.TYPE6)])
+        tracked = taken([attribute.column for attribute in plan.tracked])
         yield step(
             "On a second load of one date, amend the latest version where it stands.",
             update_changed(tracked | periods.left_open, f"c.{Work.ACTION} = {Action.AMEND}"),

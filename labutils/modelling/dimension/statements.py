@@ -7,6 +7,8 @@ from labutils.modelling.dimension.target import Target
 from labutils.modelling.tsql_text import comment, name
 from labutils.storage.entries import Column
 
+_WIDTH = 100
+
 
 class Scratch(NamedTuple):
     """The names of the script's #temp tables."""
@@ -24,12 +26,17 @@ def step(purpose: str, *statements: str) -> str:
     return "\n".join([comment(purpose), *statements])
 
 
+def lines(items: Iterable[str], indent: int = len("SELECT ")) -> str:
+    return f",\n{' ' * indent}".join(items)
+
+
 def taken(columns: Iterable[Column], alias: str = "c") -> dict[Column, str]:
     return {column: f"{alias}.{name(column.name)}" for column in columns}
 
 
 def update(target: Target, settings: dict[Column, str], joined: str) -> str:
-    listing = ", ".join(f"{name(column.name)} = {sql}" for column, sql in settings.items())
+    each = [f"{name(column.name)} = {sql}" for column, sql in settings.items()]
+    listing = ", ".join(each) if len(", ".join(each)) <= _WIDTH else lines(each, len("UPDATE d SET "))
     return f"UPDATE d SET {listing}\nFROM {target.sql} AS d JOIN {joined};"
 
 

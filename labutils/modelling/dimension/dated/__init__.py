@@ -1,0 +1,1 @@
+"""A load with `changed_on`, whose source has several dated rows for a member."""
