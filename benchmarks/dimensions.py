@@ -85,6 +85,29 @@ def with_load_dimension(job: Job) -> object:
     return digest(databases.inside_workspace(job), "Dim", _VALUES)
 
 
+def _wide_columns(job: Job) -> list[str]:
+    return [f"Attribute{n}" for n in range(job.rows)]
+
+
+def prepare_wide(job: Job) -> None:
+    from labutils import load_dimension
+
+    columns = _wide_columns(job)
+    listing = ", ".join(f"'old' AS {column}" for column in columns)
+    with workspace(job) as ws:
+        ws.sql(f"SELECT 1 AS CustomerID, {listing} INTO Stage")
+        load_dimension(ws, "Dim", "Stage", "CustomerID", type2=columns, as_of=_FIRST)
+        ws.sql(f"UPDATE Stage SET {columns[-1]} = 'new'")
+
+
+def load_wide(job: Job) -> None:
+    from labutils import load_dimension
+
+    with workspace(job) as ws, job.timed():
+        load = load_dimension(ws, "Dim", "Stage", "CustomerID", type2=_wide_columns(job), as_of=_SECOND)
+    assert load.versioned == 1
+
+
 def _arrow(query: str) -> Any:
     return in_memory().sql(query).to_arrow_table()
 

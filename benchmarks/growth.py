@@ -6,7 +6,7 @@ To add one, put an `Input` in `INPUTS`. Its functions take the size from `job.ro
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from benchmarks import own_files, pipelines
+from benchmarks import dimensions, own_files, pipelines
 from benchmarks.trial import Job
 
 
@@ -67,5 +67,12 @@ INPUTS = (
         1_000_000,
         pipelines.to_file,
         prepare=pipelines.prepare,
+    ),
+    Input(
+        "wide-dimension",
+        "`load_dimension`, one row of {:,} columns",
+        100,
+        dimensions.load_wide,
+        prepare=dimensions.prepare_wide,
     ),
 )

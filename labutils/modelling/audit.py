@@ -68,7 +68,7 @@ def audit_star(
     valid_to: str = VALID_TO,
     is_current: str = IS_CURRENT,
 ) -> Audit:
-    """Look for duplicate keys, orphans, a broken grain, NULL attributes, bad periods and wrong totals.
+    """Look for no facts, duplicate keys, orphans, a broken grain, NULLs, bad periods and wrong totals.
 
     `grain` names the columns that identify a fact. `totals` gives, for a measure, the T-SQL expression over
     `source` that must add up to the same. `business_keys` is by dimension, and `links` by column of the fact.
@@ -86,6 +86,7 @@ def audit_star(
     if strangers := [str(table) for table in keys if table not in star.dimensions]:
         raise LabError(f"{star.fact} does not lead to {listed(strangers)}.", hint="join them with links=.")
     auditor = _Auditor(ws, star, arguments.periods(valid_from, valid_to, is_current))
+    auditor.check_not_empty()
     auditor.check_links()
     auditor.check_grain(arguments.columns("grain", grain))
     for dimension in star.dimensions:
@@ -104,6 +105,12 @@ class _Auditor:
         self._period_names = periods
         self.findings: list[Finding] = []
         self.skipped: list[str] = []
+
+    def check_not_empty(self) -> None:
+        """Every other check would pass, as it does after a load that failed."""
+        sql = f"SELECT COUNT_BIG(*) FROM {self._name(self._star.fact)}"
+        if self._ws.sql(sql).rows == [(0,)]:
+            self.findings.append(Finding("empty", str(self._star.fact), "has no rows", (), 1, sql))
 
     def check_links(self) -> None:
         star = self._star

@@ -33,7 +33,10 @@ def run(shell, cell):
     with capture_output() as shown:
         shell.run_cell(cell.source).raise_error()
     texts = (output.data.get("text/plain", "") for output in shown.outputs)
-    return {**state_of(shell.user_ns["ws"]), "errors": [text for text in texts if "meant to fail" in text]}
+    return {
+        **state_of(shell.user_ns.get("mine") or shell.user_ns["ws"]),
+        "errors": [text for text in texts if "meant to fail" in text],
+    }
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,7 @@ def test_a_duplicate_under_a_key_that_is_not_enforced_is_named(synapse):
             {"overlap": ((7,),), "current flag": ((7,),)},
         ),
         ("UPDATE FactSales SET Amount = 5 WHERE OrderID = 1", {"total": ()}),
+        ("DELETE FROM FactSales; DELETE FROM Lines", {"empty": ()}),
     ],
 )
 def test_each_fault_is_found_with_its_keys(ws, damage, expected):

@@ -1,8 +1,13 @@
 """The capstone's last section, run as a learner would run it: again and again, on files of their own."""
 
+import shutil
 from datetime import date
+from decimal import Decimal
+from pathlib import Path
 
+import matplotlib.pyplot as plt
 import pytest
+from IPython.utils.capture import capture_output
 
 from labutils import LabError
 from labutils.course import workbook
@@ -10,115 +15,176 @@ from labutils.course.labs import lab_named
 
 HEADER = "Booking no,Date,Account,Hirer,Kind,Hours,Rate\n"
 JANUARY = "1,2025-01-05,a,Ann,Club,2,10\n2,2025-01-20,B,Bo,,1,5\n3,2025-01-31,,,,1,7\n"
-FEBRUARY = "4,2025-02-03,A,Ann O'Neil,Business,1,12.25\n5,2025-01-10,C,Cy,Club,1,3\n"
+FEBRUARY = "4,2025-02-03,A,Ann O'Neil,Business,1,12.25\n" + ",2025-02-10,C,Cy,Club,1,3\n" * 2
+BOTH_MONTHS = [
+    ("Ann O'Neil", "Club", 20),
+    ("Bo", "Not given", 5),
+    (None, None, 7),
+    ("Ann O'Neil", "Business", 12.25),
+    *[("Cy", "Club", 3)] * 2,
+]
+# The first release's cells made this, from JANUARY and then FEBRUARY.
+RELEASED = Path(__file__).parents[1] / "stored" / "own-file-warehouse-format-1.zip"
+INVOICES = [f"{n},2025-01-0{n},A,Ann,Club,1,{amount}\n" for n, amount in enumerate((100, 200, 5000, 50), 1)]
 FACTS = """
-SELECT f.LineId, m.MemberName, m.Category, f.Amount
-FROM dbo.Fact AS f JOIN dbo.DimMember AS m ON m.MemberKey = f.MemberKey ORDER BY f.LineId
+SELECT m.MemberName, m.Category, f.Amount
+FROM dbo.Fact AS f LEFT JOIN dbo.DimMember AS m ON m.MemberKey = f.MemberKey AND m.MemberKey <> -1
+ORDER BY f.LineId
 """
 
 
+class Section:
+    def __init__(self, shell, run):
+        cells = workbook.cells_of(lab_named("18"))
+        start = next(n for n, cell in enumerate(cells) if cell.source.startswith("## Now your own file"))
+        self.settings, *self.steps = [cell.source for cell in cells[start:] if cell.cell_type == "code"]
+        self._shell, self._run = shell, run
+
+    def load(self, lines=None, *, edit=("", ""), on_clash="stop"):
+        """Runs every cell but the chart on these lines, or on the sample, and gives the facts."""
+        if lines:
+            Path("mine.csv").write_text(HEADER + lines, encoding="utf-8")
+        self._run(self.settings.replace("FILE = None", "FILE = 'mine.csv'") if lines else self.settings)
+        for step in self.steps[:-1]:
+            self.run_alone(step.replace(*edit).replace("= 'stop'", f"= '{on_clash}'"))
+        return self.sql(FACTS).rows
+
+    def run_alone(self, cell):
+        """With no variable but those of the settings, as after a kernel restart."""
+        names = self._shell.user_ns
+        before = set(names)
+        self._run(cell)
+        for name in set(names) - before - set(self._shell.user_ns_hidden):
+            del names[name]
+
+    def sql(self, script):
+        return self._shell.user_ns["mine"].sql(script)
+
+    def step(self, words):
+        return next(step for step in self.steps if words in step)
+
+    def reconciliation(self):
+        totals, differences = self.sql(self.step("AS InFile").removeprefix("%%tsql")).sets
+        return totals.rows[0], [row[:2] for row in differences.rows]
+
+
 @pytest.fixture
-def folder(tmp_path, monkeypatch):
+def section(shell, run, tmp_path, monkeypatch):
     (folder := tmp_path / "my-labs").mkdir()
     monkeypatch.chdir(folder)
-    return folder
-
-
-@pytest.fixture
-def section():
-    cells = workbook.read(lab_named("18")).cells
-    start = next(n for n, cell in enumerate(cells) if cell.source.startswith("## Now your own file"))
-    return [cell.source for cell in cells[start:] if cell.cell_type == "code"]
-
-
-@pytest.fixture
-def run_section(shell, run, folder, section):
-    """Runs the section on these lines, or on the sample, and gives the facts. Nbval draws the chart."""
-    settings, *steps, _chart = section
-
-    def run_section(lines=None, *, line_id="[Booking no]", on_clash="stop"):
-        run(settings)
-        if lines:
-            (folder / "mine.csv").write_text(HEADER + lines, encoding="utf-8")
-            run("FILE = 'mine.csv'")
-        for step in steps:
-            run(step.replace("[Booking no]", line_id).replace("= 'stop'", f"= '{on_clash}'"))
-        return shell.user_ns["mine"].sql(FACTS).rows
-
-    yield run_section
+    monkeypatch.setattr(plt, "show", lambda: plt.close("all"))
+    with plt.rc_context():
+        yield Section(shell, run)
     shell.user_ns["mine"].close()
-    if "rehearsal" in shell.user_ns:
-        shell.user_ns["rehearsal"].cleanup()
 
 
-def test_files_add_up_with_history_and_nothing_else_changes_them(run_section, folder, shell):
-    assert len(run_section()) == 400
-    assert list(folder.iterdir()) == [], "a rehearsal leaves nothing behind"
+def test_files_add_up_in_any_order_and_nothing_else_changes_them(section):
+    assert len(section.load()) == 400
+    assert list(Path().iterdir()) == [], "a rehearsal leaves nothing behind"
+    section.load(FEBRUARY)
+    assert section.load(JANUARY) == BOTH_MONTHS
+    assert section.load(JANUARY + FEBRUARY) == BOTH_MONTHS
+    section.run_alone(section.steps[-1])
 
-    run_section(JANUARY)
-    expected = [
-        ("1", "Ann O'Neil", "Club", 20),
-        ("2", "Bo", "Not given", 5),
-        ("3", "Unknown", "Unknown", 7),
-        ("4", "Ann O'Neil", "Business", 12.25),
-        ("5", "Cy", "Club", 3),
+
+def test_a_warehouse_of_the_first_release_goes_on(section):
+    shutil.unpack_archive(RELEASED, "my-warehouse")
+    assert section.load(JANUARY + FEBRUARY) == BOTH_MONTHS
+    assert section.reconciliation() == ((6, 6, 6, 50.25, 50.25), [])
+    march = "5,2025-03-01,B,Bob,Club,1,1\n"
+    assert [fact for fact in section.load(march) if fact[0] == "Bob"] == [
+        ("Bob", "Not given", 5),
+        ("Bob", "Club", 1),
     ]
-    assert run_section(JANUARY + FEBRUARY) == expected
-
-    with pytest.raises(LabError, match="same LineId"):
-        run_section("6,2025-03-01,A,Ann,Club,1,1\n" * 2)
-    assert len(run_section()) == 400
-    assert run_section(JANUARY) == expected, "an old file, a refused one and the sample change nothing"
-    versions = "SELECT Category, ValidTo FROM dbo.DimMember WHERE MemberCode = 'A' ORDER BY ValidFrom"
-    assert shell.user_ns["mine"].sql(versions).rows == [("Club", date(2025, 2, 1)), ("Business", None)]
+    assert section.sql("SELECT COUNT(*), SUM(Amount) FROM dbo.Fact").rows == [(7, 51.25)]
 
 
-def test_going_on_after_a_refused_dimension_loads_no_facts(run_section, run, section):
-    with pytest.raises(LabError, match="repeated"):
-        run_section(JANUARY + FEBRUARY)
-    with pytest.raises(LabError, match="step 2 first"):
-        run(next(cell for cell in section if "INSERT INTO dbo.Fact" in cell))
-    assert [row[0] for row in run_section(JANUARY)] == ["1", "2", "3"]
+def test_many_movers_load_in_one_pass_and_a_late_move_takes_its_facts_along(section):
+    movers = [
+        f"{n}{month},2025-0{month}-01,M{n},M{n},{'Bristol' if month > n else 'Leeds'},1,1\n"
+        for month in range(1, 7)
+        for n in range(1, 6)
+    ]
+    blank = "71,2025-01-01,X,X,Leeds,1,1\n72,2025-02-01,X,X,,1,1\n73,2025-03-01,X,X,Leeds,1,1\n"
+    one_day = "81,2025-01-01,Y,Y,Hull,1,1\n82,2025-01-01,Y,Y,York,1,1\n"
+    lines = "".join(reversed(movers)) + blank + one_day
+    cities = [city for _, city, _ in section.load(lines)]
+    expected = [city for n in range(1, 6) for city in ["Leeds"] * n + ["Bristol"] * (6 - n)]
+    assert cities == [*expected, *["Leeds"] * 3, "York", "York"]
+    assert section.reconciliation() == ((35, 35, 35, 35, 35), [("Counted under York", "81")])
+    cities = [city for _, city, _ in section.load(lines.replace("X,X,,", "X,X,Bath,"))]
+    assert cities[30:33] == ["Leeds", "Bath", "Leeds"]
 
 
-def test_a_clash_stops_the_load_until_the_learner_settles_it(run_section):
-    before = run_section(JANUARY)
-    corrected = JANUARY.replace("Club,2,10", "Club,3,10")
-    with pytest.raises(LabError, match="clashes"):
-        run_section(corrected)
-    with pytest.raises(LabError, match="clashes"):
-        run_section(JANUARY, line_id="NULL")
-    assert run_section(corrected, on_clash="keep") == before
-    assert run_section(corrected, on_clash="replace") == [("1", "Ann", "Club", 30), *before[1:]]
+def test_a_line_that_leaves_the_file_stops_the_load_and_shows_in_the_audit(section):
+    section.load("".join(INVOICES))
+    without_third = "".join(INVOICES[:2] + INVOICES[3:])
+    with pytest.raises(LabError, match="Set @OnClash"):
+        section.load(without_third)
+    section.load(without_third, on_clash="keep")
+    assert section.reconciliation() == ((3, 3, 4, 350, 5350), [("Only in the star", "3")])
+    section.load("".join(INVOICES), edit=("dbo.Landed;", "dbo.Landed WHERE Rate < 999;"), on_clash="replace")
+    assert section.reconciliation() == ((4, 3, 3, 350, 350), [])
+
+    section.load("".join(INVOICES[:2]))  # the last line is outside the dates of this file
+    assert section.reconciliation() == ((2, 2, 3, 300, 350), [("Only in the star", "4")])
+    assert [amount for *_, amount in section.load("".join(INVOICES[:2]), on_clash="only")] == [100, 200]
 
 
-def test_lines_with_no_id_are_neither_merged_nor_doubled(run_section):
-    def amounts(lines, **settings):
-        return [row[-1] for row in run_section(lines, line_id="NULL", **settings)]
-
-    twins, whole = "0,2025-01-02,A,Ann,Club,1,2.50\n" * 2, "0,2025-01-05,A,ANN,Club,1,5\n"
-    assert amounts(twins + whole) == [2.5, 2.5, 5]
-    # The rates of this file are read as integers, and those of the last as decimals.
-    assert amounts(whole + "0,2025-02-01,A,Ann,Club,1,7\n") == [2.5, 2.5, 5, 7]
-    corrected = "0,2025-02-01,A,Ann,Club,1,8\n"
-    with pytest.raises(LabError, match="clashes"):
-        amounts(corrected)
-    assert amounts(corrected, on_clash="replace") == [2.5, 2.5, 5, 8]
+def test_corrections_are_taken(section):
+    first, mistake = "1,2025-01-05,A,Ann Smtih,Club,2,10\n", "2,2025-01-09,A,Ann Smtih,Business,1,1\n"
+    section.load(first + mistake)
+    corrected = first.replace("Smtih", "Smith").replace("2,10", "3,10")
+    assert section.load(corrected, on_clash="only") == [("Ann Smith", "Club", 30)]
+    current = "SELECT Category, ValidFrom FROM dbo.DimMember WHERE MemberCode = 'A' AND IsCurrent = 1"
+    assert section.sql(current).rows == [("Club", date(2025, 1, 9))]
+    assert section.load(first, on_clash="keep") == [("Ann Smith", "Club", 30)]
+    assert section.reconciliation()[1] == [("Only in the file", "1"), ("Only in the star", "1")]
 
 
-def test_the_audit_counts_a_late_line_whose_category_was_not_taken(run_section, section, shell):
-    run_section(JANUARY)
-    assert run_section("4,2025-01-10,A,Ann,Business,1,3\n")[-1] == ("4", "Ann", "Club", 3)
-    audit = next(cell for cell in section if "OtherCategory" in cell).removeprefix("%%tsql")
-    assert shell.user_ns["mine"].sql(audit).rows == [(1, 3, 3, 0, 1)]
+def test_amounts_with_a_currency_sign_add_up(section):
+    lines = '1,2025-01-05,A,Ann,Club,1,"24,50 €"\n2,2025-01-06,A,Ann,Club,1,"1.250,00 €"\n'
+    assert sum(amount for *_, amount in section.load(lines)) == Decimal("1274.50")
 
 
-def test_after_a_wrong_path_the_last_file_is_not_staged_again(run_section, run, section):
-    run_section(JANUARY)
-    run("FILE = 'missing.csv'")
-    with pytest.raises(LabError, match=r"missing\.csv"):
-        run(section[1])
-    with pytest.raises(LabError, match="Landed"):
-        run(next(cell for cell in section if "TRUNCATE" in cell))
-    with pytest.raises(LabError, match="step 1 first"):
-        run(next(cell for cell in section if "load_date_dimension" in cell))
+@pytest.mark.parametrize(
+    ("lines", "edit", "message"),
+    [
+        ("6,2025-03-01,A,Ann,Club,1,1\n" * 2, ("", ""), "same LineId"),
+        (
+            "6,2025-03-01,A,Ann,Club,1,1.250\n7,2025-03-01,A,Ann,Club,1,ask Bo\n",
+            (
+                "[Hours] * [Rate] AS Amount\nFROM dbo.Landed",
+                "Rate AS Amount FROM dbo.Landed WHERE Rate < 'a'",
+            ),
+            "Amount is text",
+        ),
+        ("6.5,2025-03-01,A,Ann,Club,1,1\n", ("", ""), "has decimals"),
+        (JANUARY.replace("2,10", "3,10"), ("", ""), "Set @OnClash"),
+        (JANUARY, ("[Date]", "[When]"), "no column called When"),
+        (JANUARY, ("**OPTIONS", "sheet='x'"), "sheet"),
+    ],
+)
+def test_nothing_carries_on_after_a_refusal(section, lines, edit, message):
+    before = section.load(JANUARY), section.sql("SELECT * FROM dbo.DimMember").rows
+    with pytest.raises(LabError, match=message):
+        section.load(lines, edit=edit)
+    for words in ("load_dimension(", "INSERT INTO dbo.Fact", "audit_star(", "plt.show"):
+        with pytest.raises(LabError, match=r"dbo\.Lines"):
+            section.run_alone(section.step(words))
+    assert (section.sql(FACTS).rows, section.sql("SELECT * FROM dbo.DimMember").rows) == before
+
+
+def test_a_line_with_no_date_is_shown(section, shell):
+    with pytest.raises(LabError, match="no date"):
+        section.load("6,2025-03-01,A,Ann,Club,1,1\n70,,A,Ann,Club,1,1\n")
+    with capture_output() as shown:
+        shell.run_cell(section.step("INTO #Rows"))
+    assert shown.outputs[-1].data["text/plain"].splitlines()[2].split()[:3] == ["2", "70", "NULL"]
+
+
+def test_no_fact_loads_before_its_members(section):
+    section.load(JANUARY)
+    section.steps.remove(section.step("load_dimension("))
+    with pytest.raises(LabError, match="not up to date"):
+        section.load("6,2025-03-01,A,Ann,Business,1,1\n")

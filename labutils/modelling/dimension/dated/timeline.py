@@ -94,7 +94,8 @@ def _rows(plan: Plan, dating: Dating, scratch: Scratch) -> str:
     window, counted, filled = f"PARTITION BY {keys} ORDER BY {Work.ROW}", ["*"], []
     for number, a in enumerate(own):
         if a.role is Role.KEY:  # text keeps the spelling that it first had
-            filled.append(f"FIRST_VALUE({a.name}) OVER ({window}) AS {a.name}" if a.column.type.is_text else a.name)
+            first = f"FIRST_VALUE({a.name}) OVER ({window}) AS {a.name}"
+            filled.append(first if a.column.type.is_text else a.name)
             continue
         # Every column shares one window, and so one sort.
         which = "MIN" if a.role in (Role.TYPE0, Role.UNNAMED) else "MAX"
