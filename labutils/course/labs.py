@@ -35,6 +35,8 @@ class Lab:
     platform: str
     datasets: tuple[str, ...]
     prepare: Callable[[Workspace], None] | None = None
+    prepare_exercises: Callable[[Workspace], None] | None = None
+    """What the checker does instead, where `prepare` is slow to build things that few exercises need."""
 
     @property
     def notebook(self) -> Path:
@@ -62,7 +64,7 @@ LABS = (
     Lab("07_surrogate_keys", "synapse", ("orders",), orders.two_sources),
     Lab("08_staged_loads", "fabric", ("sales",), sales.empty_lakehouse),
     Lab("09_scd_types_0_to_3", "synapse", ("customers",), customers.first_night),
-    Lab("10_scd_types_4_to_7", "fabric", ("customers",), customers.hybrids),
+    Lab("10_scd_types_4_to_7", "fabric", ("customers",), customers.hybrids, customers.hybrid_tables),
     Lab("11_fact_lookups", "synapse", ("finance",), finance.empty_star),
     Lab("12_analytics", "fabric", ("sales",), sales.loaded_star),
     Lab("13_copy_pipelines", "synapse", ("activity", "orders"), pipelines.empty_pool),

@@ -3,6 +3,7 @@
 import shutil
 import weakref
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from io import BytesIO
 from pathlib import Path
@@ -45,7 +46,8 @@ def _exercise_state(lab: str, setup: str, before: str, seed: int) -> bytes:
 @cache
 def _lab_state(lab: str, seed: int) -> bytes:
     def build(folder: Path) -> None:
-        lab_named(lab).start(folder, seed).close()
+        whole = lab_named(lab)
+        replace(whole, prepare=whole.prepare_exercises or whole.prepare).start(folder, seed).close()
 
     return disk_cache.cached(("lab", lab, seed), lambda: _packed(build))
 

@@ -70,12 +70,24 @@ def first_night(ws: Workspace) -> None:
 
 
 def hybrids(ws: Workspace) -> None:
+    hybrid_tables(ws)
+    type_seven(ws)
+    type_six(ws)
+
+
+def hybrid_tables(ws: Workspace) -> None:
     extracts(ws, "Name, City, Tier, Basket")
     ws.sql(_HYBRIDS)
+
+
+def type_seven(ws: Workspace) -> None:
     for night in NIGHTS:
         load_night(
             ws, night, "type7.DimCustomer", "dbo.StageCity", type2="City", durable_key="CustomerDurableKey"
         )
+
+
+def type_six(ws: Workspace) -> None:
     load_night(ws, 1, "type6.DimCustomer", "dbo.StageCity", type6="City")
 
 

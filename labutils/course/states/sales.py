@@ -1,6 +1,7 @@
 """Starting states of the labs on the shop's sales."""
 
 from labutils.ingest.loader import load_file
+from labutils.modelling.dataflow.builder import Dataflow
 from labutils.workspace import Workspace
 
 _STAGING = """
@@ -70,20 +71,19 @@ def empty_lakehouse(ws: Workspace) -> None:
 
 def stage(ws: Workspace) -> None:
     """What the staged-loads lab builds, for its exercises. Their T-SQL set-up cannot fill a lakehouse."""
-    _land_sales(ws)
+    load_file(ws, ws.lake.file("files/sales.csv").local, "Landing.dbo.sales", replace=True)
     ws.sql(_STAGING)
 
 
 def add_late_line(ws: Workspace) -> None:
     """A line of the first order of 2024, so that neither its date nor its order number is new."""
     first_line = ws.lake.read("files/yearly/sales_2024.csv").splitlines(keepends=True)[1]
-    order, _, rest = first_line.split(b",", 2)
+    order, number, rest = first_line.split(b",", 2)
     ws.lake.write("files/sales.csv", ws.lake.read("files/sales.csv") + b",".join([order, b"9", rest]))
-    _land_sales(ws)
-
-
-def _land_sales(ws: Workspace) -> None:
-    load_file(ws, ws.lake.file("files/sales.csv").local, "Landing.dbo.sales", replace=True)
+    # Only that line is added, since to load the whole file again would slow every check.
+    its_key = f"SalesOrderNumber = '{order.decode()}' AND SalesOrderLineNumber = {number.decode()}"
+    late = Dataflow.from_table("Landing.dbo.sales").filter(its_key).derive(SalesOrderLineNumber="9")
+    late.to_table("Landing.dbo.sales").run(ws)
 
 
 def copy_files(ws: Workspace, prefix: str = "dbo.") -> None:
