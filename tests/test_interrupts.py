@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from labutils import Dataflow, Factory, load_dimension, load_file, run_usql
+from labutils import Dataflow, Factory, cli, load_dimension, load_file, run_usql
 from labutils.storage.connection import Connection
 
 COPY = "COPY INTO t FROM 'https://a.blob.core.windows.net/data/in' WITH (MAXERRORS = 1, ERRORFILE = '/bad')"
@@ -181,3 +181,16 @@ def test_the_message_says_how_far_the_script_got(ws, monkeypatch, script, messag
     with pytest.raises(KeyboardInterrupt, match=message):
         ws.sql(script)
     assert ws.sql("SELECT * FROM t").rows == rows
+
+
+def test_the_command_prints_what_the_interrupt_says(ws, monkeypatch, capsys):
+    def commit(connection, real=Connection.commit):
+        _thread.interrupt_main()
+        real(connection)
+
+    ws.close()
+    monkeypatch.setattr(Connection, "commit", commit)
+    assert cli.main(["sql", "--workspace", str(ws.folder), "--query", "INSERT t VALUES (1)"]) == 130
+    printed = capsys.readouterr()
+    assert printed.out == "(1 row affected)\n"
+    assert printed.err == "Interrupted after line 1: it finished, and its changes are kept.\n"

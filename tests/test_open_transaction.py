@@ -66,6 +66,7 @@ def test_a_refused_call_leaves_the_transaction_alone(ws, tmp_path, subtests):
         "flow destination": lambda: SOURCE.filter("n > 0").to_table("t", mode="replace").run(ws),
         "flow schema": lambda: SOURCE.filter("n > 0").to_table("nope.t").run(ws),
         "flow key": lambda: SOURCE.drop("word").to_table("t", mode="upsert", key="n").run(ws),
+        "flow new table": lambda: SOURCE.to_table("new", mode="upsert", key="nope").run(ws),
         "flow path": lambda: SOURCE.to_file("data/a.csv").run(ws),
         "preview": lambda: SOURCE.filter("nope = 1").preview(ws),
         "usql": lambda: run_usql(ws, ""),
@@ -79,6 +80,7 @@ def test_a_refused_call_leaves_the_transaction_alone(ws, tmp_path, subtests):
             assert ws.sql("SELECT n, @@TRANCOUNT, XACT_STATE() FROM t").rows == [(7, 1, 1)]
             assert ws.sql("SELECT name FROM tempdb.sys.tables").rows == [("#mine",)]
     assert ws.sql("COMMIT SELECT n FROM t").rows == [(7,)]
+    assert ws.sql("SELECT name FROM sys.tables ORDER BY 1").rows == [("s",), ("t",)]
 
 
 @pytest.mark.parametrize("failure", ["query", "write", "own #temp", "file"])

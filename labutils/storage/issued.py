@@ -43,9 +43,8 @@ def fingerprint(secret: str) -> str:
 
 
 def find(text: str, account: StorageAccount | None) -> Iterator[Found]:
-    for run in _RUN.finditer(text):
-        if account and (found := _at_end_of(run, account)):
-            yield found
+    if account:
+        yield from filter(None, (_at_end_of(run, account) for run in _RUN.finditer(text)))
 
 
 def sealed(text: str, account: StorageAccount | None) -> str:

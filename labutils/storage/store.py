@@ -14,7 +14,7 @@ from labutils.errors import LabError
 from labutils.storage import disk, interrupts
 from labutils.storage.catalog import Catalog
 from labutils.storage.connection import Connection
-from labutils.storage.entries import TEMPDB, Entry, Table
+from labutils.storage.entries import Entry, Table
 from labutils.storage.incidents import Incident
 from labutils.storage.journal import Journal
 from labutils.storage.lake import Lake
@@ -28,7 +28,7 @@ class _Mark(NamedTuple):
     """How things stood when `sparing` began."""
 
     changes: tuple[int, int]
-    temporary: frozenset[int]
+    tables: frozenset[int]
 
 
 class Store:
@@ -118,12 +118,12 @@ class Store:
     def sparing(self) -> Iterator[frozenset[int]]:
         """Keep the open transaction if the block fails before it has changed anything.
 
-        #temp tables of its own making do not count, since they can be dropped. Gives the ids of the others.
+        Tables of its own making do not count, since they can be dropped. Gives the ids of the others.
         """
-        outer, temporary = self._mark, frozenset(table.id for table in self.catalog.all(Table, TEMPDB))
-        self._mark = _Mark(self._changes, temporary) if self.in_transaction else None
+        outer, tables = self._mark, frozenset(table.id for table in self.catalog.all(Table))
+        self._mark = _Mark(self._changes, tables) if self.in_transaction else None
         try:
-            yield temporary
+            yield tables
         finally:
             self._mark = outer
 
@@ -132,7 +132,7 @@ class Store:
         """Says that the block writes to this table only, for the sake of `sparing`."""
         writes = self.connection.writes
         yield
-        if self._mark and table.is_temporary and table.id not in self._mark.temporary:
+        if self._mark and table.id not in self._mark.tables:
             self.connection.writes = writes
 
     @contextmanager

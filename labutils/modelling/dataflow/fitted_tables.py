@@ -20,7 +20,8 @@ _EXACTLY = "COLLATE Latin1_General_100_BIN2"
 def mark(ws: Workspace, written: str) -> None:
     """Record that the table has just been made to fit its first rows."""
     table = names.table(ws.session, tsql_text.parsed(written))
-    ws.store.catalog.put(replace(table, fitted_to_data=True))
+    with ws.store.changing(table):
+        ws.store.catalog.put(replace(table, fitted_to_data=True))
 
 
 def with_no_value_changed(bench: Bench, rows: Relation, table: Table) -> Relation:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 from labutils.errors import LabError
 from labutils.storage import disk, interrupts, tables
+from labutils.storage.entries import Table
 from labutils.tsql.session import Session
 from labutils.tsql.syntax import statements as s
 
@@ -71,7 +72,7 @@ def python_call(session: Session) -> Iterator[None]:
     if not open_before:
         store.when_committed(lambda: outcome.append(interrupts.FINISHED))
     was_live = bool(open_before) and store.in_transaction
-    with store.sparing() as temporary:
+    with store.sparing() as there_before:
         try:
             with disk.reporting_full():
                 yield
@@ -82,8 +83,9 @@ def python_call(session: Session) -> Iterator[None]:
                 store.undo()
                 rolled_back = was_live and not store.in_transaction
                 session.transactions[:] = [] if rolled_back else open_before
-                if store.in_transaction:
-                    tables.drop_temporary(store, keeping=lambda table: table.id in temporary)
+                for table in store.catalog.all(Table) if store.in_transaction else ():
+                    if table.id not in there_before:
+                        tables.drop(store, table)
                 interrupts.say(error, outcome[-1])
                 report(error, rolled_back)
             raise
