@@ -16,5 +16,5 @@ def _show(
     traceback: TracebackType | None,
     tb_offset: int | None = None,
 ) -> None:
-    vars(error)["_render_traceback_"] = lambda: [f"Interrupted. {error}".strip()]
+    vars(error)["_render_traceback_"] = lambda: [str(error) or "Interrupted."]
     shell.showtraceback((kind, error, traceback))

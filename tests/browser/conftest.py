@@ -49,9 +49,9 @@ class Notebook:
             self.page.keyboard.press("ControlOrMeta+A")
             self.page.keyboard.insert_text(typing)
         model = self._content.evaluate_handle("book => book.activeCell.model")
-        before = model.evaluate("model => model.executionCount")
+        model.evaluate("model => void (model.executionCount = null)")  # it may be saved, or an older kernel's
         self.page.keyboard.press("ControlOrMeta+Enter")
-        self.page.wait_for_function("([model, n]) => model.executionCount > n", arg=[model, before])
+        self.page.wait_for_function("model => model.executionCount", arg=model)
         return cell.locator(".jp-OutputArea")
 
     def sources(self):

@@ -69,7 +69,7 @@ def test_interrupting_the_kernel_stops_a_cell_and_undoes_it():
         endless = "BEGIN TRAN INSERT logdata (Id) VALUES (1) PRINT 'started' WHILE 1 = 1 SET NOCOUNT ON"
         for cell in (f"%%tsql\n{endless}", "print('started', flush=True)\nwhile True: pass"):
             [line] = run(cell)
-            assert line.startswith("Interrupted.")
+            assert line.startswith("Interrupted")
         assert run("assert ws.sql('SELECT COUNT(*), @@TRANCOUNT FROM logdata').rows == [(0, 0)]") is None
     finally:
         kernel.stop_channels()
