@@ -179,7 +179,7 @@ def test_a_line_with_no_date_is_shown(section, shell):
     with pytest.raises(LabError, match="no date"):
         section.load("6,2025-03-01,A,Ann,Club,1,1\n70,,A,Ann,Club,1,1\n")
     with capture_output() as shown:
-        shell.run_cell(section.step("INTO #Rows"))
+        shell.run_cell(section.step("have no date"))
     assert shown.outputs[-1].data["text/plain"].splitlines()[2].split()[:3] == ["2", "70", "NULL"]
 
 
