@@ -210,3 +210,28 @@ def test_a_refusal_names_the_cause_and_changes_nothing(ws, rows, options, messag
     with pytest.raises(LabError, match=message):
         load(ws, *rows, **options)
     assert held(ws) == [("Leeds", JAN, None)]
+
+
+@pytest.mark.parametrize("role", ["type0", "type1", "type2", "type3", "type4", "type6"])
+def test_any_type_name_and_collation_can_be_dated(sqlserver, role):
+    columns = ["Flag", "Id", "Bytes", "Share", "a]'; --"]
+    sqlserver.sql("""
+        CREATE TABLE #s (
+            Shop INT, [Key] VARCHAR(3) COLLATE Latin1_General_CI_AI, [On] DATETIME, Flag BIT,
+            Id UNIQUEIDENTIFIER, Bytes VARBINARY(2), Share FLOAT,
+            [a]]'; --] NCHAR(3) COLLATE Latin1_General_BIN2
+        );
+        INSERT INTO #s VALUES (1, 'É', '20250201', 0, NULL, 0x02, 0.25, N'東'),
+                              (1, 'e', '20250101', 1, NEWID(), 0x01, 0.5, 'x')
+    """)
+    loads = [
+        load_dimension(sqlserver, "DimCustomer", "#s", ["Shop", "Key"], changed_on="On", **{role: columns})
+        for _ in range(2)
+    ]
+    assert [(done.added, done.unchanged) for done in loads] == [(1, 0), (0, 1)]
+    first, last = ("e", 1, b"\1", 0.5), ("e", 0, b"\2", 0.25)
+    if role == "type4":
+        assert sqlserver.sql("SELECT Share FROM DimCustomerProfile ORDER BY 1").rows == [(0.25,), (0.5,)]
+    else:
+        expected = {"type0": [first], "type1": [last], "type3": [last]}.get(role, [first, last])
+        assert held(sqlserver, "[Key], Flag, Bytes, Share") == expected

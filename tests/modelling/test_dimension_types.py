@@ -150,3 +150,10 @@ def test_a_declared_table_is_not_altered_and_loses_no_key_or_fraction(synapse, d
     synapse.sql(f"CREATE TABLE DimItem (ItemKey INT IDENTITY, {declared}); SELECT {row} INTO S")
     with pytest.raises(LabError, match="cannot hold exactly"):
         load_dimension(synapse, "DimItem", "S", "Id", type1="V")
+
+
+def test_a_table_that_load_file_made_rounds_nothing(fabric, load_text, tmp_path):
+    (file := tmp_path / "items.csv").write_text("ItemKey,Id,Price\n1,1,1.5\n", encoding="utf-8")
+    load_file(fabric, file, "DimItem")
+    with pytest.raises(LabError, match=r"cannot hold exactly .* = \(1, 1\.55\)"):
+        load_text(fabric, FEB, "Id,Price\n1,1.55\n", type1="Price")

@@ -43,7 +43,8 @@ class Place:
         database.platform.require(Feature.TABLES)
         if names.find(session, parts):
             table = names.table(session, parts)
-            return cls(parts._replace(name=table.name), table_name(ws, table), database, table)
+            parts, sql = parts._replace(name=table.name), table_name(ws, table)
+            return cls(parts, sql, database, table, has_source_types=table.fitted_to_data)
         parts = parts._replace(schema=parts.schema or names.default_schema(session))
         others = session.store.catalog.all(Table, database.name)
         in_use = frozenset(key.name.lower() for other in others for key in other.constraints)

@@ -1,7 +1,7 @@
 """The T-SQL that merges the source's rows with the stored versions, and finds the versions that they imply.
 
-It only reads the dimension. A stored version keeps its key and every day on which it starts, since facts may
-refer to it. So it can be amended, start earlier or end earlier, but it never goes.
+It only reads the dimension. Facts may refer to a stored version, so it keeps its key: it can be amended,
+start earlier or end earlier, but it never goes.
 """
 
 from collections.abc import Iterable, Iterator
