@@ -59,6 +59,7 @@ def test_the_century_is_asked_for_where_a_date_would_be_in_the_future(load, refu
         ("cp1250", ["Łódź"]),
         ("cp1250", ["Plzeň", "České Budějovice", "Přerov"]),
         ("cp1252", ["Besançon", "Hélène", "£5"]),
+        ("cp1254", ["Eskişehir", "Muğla", "İzmir"]),
         ("cp1253", ["Αθήνα", "Πάτρα"]),
         ("cp932", ["東京", "大阪", "さっぽろ"]),
     ],

@@ -23,7 +23,7 @@ _ENCODINGS = (
     *("cp932", "gb18030", "cp949", "big5"),
 )
 # chardet takes every language to be as likely as the next, and so reads a few lines of French as Czech.
-_WEIGHTS = {"cp1252": 2}
+_WEIGHTS = {"cp1250": 0.5}
 _CLEAR_LEAD = 1.3
 _JSON_NAME = re.compile(r"\.(jsonl?|ndjson)(\.gz)?$", re.IGNORECASE)
 _JSON_START = re.compile(r'[\s\[]*\{\s*"')
@@ -85,9 +85,13 @@ def _guess(sample: bytes) -> Sniffed:
     if not scores:
         return Sniffed(Format.BINARY)
     best = max(scores, key=scores.__getitem__)
-    close = (name for name, score in scores.items() if score * _CLEAR_LEAD > scores[best])
-    rivals = (name for name in close if sample.decode(name, "replace") != sample.decode(best, "replace"))
-    return Sniffed(Format.DELIMITED, encoding=best, rival=next(rivals, None), sample=sample)
+    texts = {name: sample.decode(name, "replace") for name in scores}
+    rivals = (
+        n for n, score in scores.items() if score * _CLEAR_LEAD > scores[best] and texts[n] != texts[best]
+    )
+    # Code pages share many letters. If the sample has only those, the commonest is safest for the rest.
+    chosen = "cp1252" if texts.get("cp1252") == texts[best] and best.startswith("cp") else best
+    return Sniffed(Format.DELIMITED, encoding=chosen, rival=next(rivals, None), sample=sample)
 
 
 def _beyond_ascii(stream: io.BufferedIOBase, most_bytes: int | None) -> bytes:
