@@ -115,6 +115,7 @@ def _start(options: Namespace) -> None:
         print(f"Made a new set of labs. Your others are in {other.resolve()}")
     elif not solved:
         folders.remember(folder)
+    answers.take_from_copies(folder)
     if restored := sum(copies.fill_in(lab, folder, answers.of_lab(lab, folder)) for lab in LABS):
         print(f"Put back {counted(restored, 'answer')} that the notebooks had lost.")
     if done.upgraded:
@@ -162,6 +163,7 @@ def _progress(options: Namespace) -> None:
     for lab in LABS:
         if copies.is_behind(lab, folder, solved):
             print(notices.newer_version(lab, folder))
+    answers.take_from_copies(folder)
     for notice in notices.lost_answers(folder):
         print(notice)
 
@@ -182,12 +184,12 @@ def _class_table(names: Sequence[str], file: Path) -> None:
 def _reset(options: Namespace) -> None:
     folder = folders.existing(options.folder)
     solved = copies.holds_solutions(folder)
+    answers.take_from_copies(folder)
     for lab in LABS if options.lab == "all" else [lab_named(options.lab)]:
         if options.progress:
             answers.forget((e.name for e in all_exercises() if e.lab == lab.name), folder)
-        checked = answers.of_lab(lab, folder, in_copies_too=True)
         kept = copies.reset(lab, folder, solved)
-        filled = copies.fill_in(lab, folder, checked)
+        filled = copies.fill_in(lab, folder, answers.of_lab(lab, folder))
         holding = f", with your {counted(filled, 'checked answer')}" if filled else ""
         print(
             f"{folder / lab.notebook.name} is new{holding}." + (f" Your copy is now {kept}." if kept else "")

@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import subprocess
 import sys
 from urllib.error import HTTPError
@@ -8,7 +9,7 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 
 from labutils.cli import main
-from labutils.course import answers, copies, progress, workbook
+from labutils.course import answers, copies, folders, progress, workbook
 from labutils.course.checker import Status
 from labutils.course.labs import LABS
 
@@ -24,7 +25,8 @@ def start(monkeypatch):
     """Gives the folder that `start` would serve."""
     served = []
     monkeypatch.setattr("labutils.ui.server.serve", lambda folder, *_: served.append(folder.resolve()))
-    monkeypatch.setattr(copies, "LABS", LABS[:3])
+    for module in (copies, folders):
+        monkeypatch.setattr(module, "LABS", LABS[:3])
 
     def start(*arguments):
         assert main([*arguments]) == 0
@@ -118,6 +120,14 @@ def test_the_labs_are_found_from_any_folder(start, tmp_path, monkeypatch, where)
     assert {path.parent for path in tmp_path.rglob("*.ipynb")} == {labs}
 
 
+def test_one_downloaded_lab_is_not_taken_for_a_set(start, tmp_path, monkeypatch):
+    labs = start()
+    (tmp_path / "Downloads").mkdir()
+    monkeypatch.chdir("Downloads")
+    shutil.copy(labs / LABS[1].notebook.name, ".")
+    assert start() == labs
+
+
 def test_labs_that_were_never_remembered_are_found_in_the_clone(start, tmp_path, monkeypatch):
     copies.update(tmp_path / "clone/my-labs", solved=False)
     monkeypatch.setenv("LABUTILS_CLONE", str(tmp_path / "clone"))
@@ -180,6 +190,10 @@ def test_a_pass_with_no_file_of_its_answer_has_it_in_the_notebook_or_is_named(st
     copies.fill_in(LABS[1], labs, {"load_june": JUNE})
     for name in ("load_june", "lisbon_file"):
         progress.record(name, Status.PASSED)
+    start()
+    (labs / LABS[1].notebook.name).unlink()
+    answers.record("load_june", Status.NOT_YET, "an experiment")
+    answers.record("lisbon_file", Status.NOT_YET, "an experiment")
     assert (main(["reset", "1"]), main(["progress"])) == (0, 0)
     assert JUNE in cells(labs)
     assert "have been deleted: lisbon_file (lab 01)." in capsys.readouterr().out

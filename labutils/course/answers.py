@@ -4,6 +4,7 @@ NAME.txt is the cell as it was last checked, and NAME.passed.txt as it last pass
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from labutils.course import progress, workbook
@@ -11,6 +12,7 @@ from labutils.course.checker import Status
 from labutils.course.exercises import BLANK, Exercise, all_exercises
 from labutils.course.keeping import replace_whole, set_aside
 from labutils.course.labs import Lab
+from labutils.errors import LabError
 
 FOLDER_NAME = "answers"
 
@@ -23,37 +25,33 @@ def record(name: str, status: Status, cell: str) -> None:
     with progress.locked(progress.file()):
         for file in (passed, latest) if status is Status.PASSED else (latest,):
             if cell:  # a widget's callback can check an answer with no cell running
-                replace_whole(file, cell.encode(errors="replace"))
+                _write(file, cell)
     progress.record(name, status)
 
 
-def kept(exercise: Exercise, labs: Path) -> str | None:
-    """The answer that passed, or else the last one that was checked."""
-    file = next(filter(Path.is_file, _files(exercise.name, labs)), None)
-    return file.read_text(encoding="utf-8-sig", errors="replace") if file else None
+def of_lab(lab: Lab, labs: Path) -> dict[str, str]:
+    """By exercise, the answer that passed, or else the last one that was checked."""
+    names = (exercise.name for exercise in all_exercises() if exercise.lab == lab.name)
+    files = {name: next(filter(Path.is_file, _files(name, labs)), None) for name in names}
+    return {name: file.read_text("utf-8-sig", errors="replace") for name, file in files.items() if file}
 
 
-def find(exercise: Exercise, labs: Path) -> str | None:
-    """As `kept`, or else from the lab's copies, newest first. Version 0.1 kept answers only there."""
-    if text := kept(exercise, labs):
-        return text
-    copies = sorted(labs.glob(f"{exercise.lab}*.ipynb"), key=lambda path: -path.stat().st_mtime)
-    found = (cell.source for path in copies for cell in _cells(path) if _answers(cell, exercise))
-    return next(found, None)
+def take_from_copies(labs: Path) -> None:
+    """Version 0.1 kept an answer only in its notebook, where the next experiment would overwrite it."""
+    with suppress(LabError):  # the map says what is wrong with the progress file
+        statuses = progress.read(labs)
+        for exercise in (exercise for exercise in all_exercises() if exercise.name in statuses):
+            passed, latest = _files(exercise.name, labs)
+            if not passed.exists() and not latest.exists() and (text := _in_copies(exercise, labs)):
+                with progress.locked(progress.file(labs)):
+                    _write(passed if statuses[exercise.name] is Status.PASSED else latest, text)
 
 
 def lost(labs: Path) -> list[Exercise]:
-    """The exercises that were passed, but whose answers are nowhere to be found."""
+    """The exercises that were passed by an answer that is not kept."""
     statuses = progress.read(labs)
-    return [e for e in all_exercises() if statuses.get(e.name) is Status.PASSED and not find(e, labs)]
-
-
-def of_lab(lab: Lab, labs: Path, in_copies_too: bool = False) -> dict[str, str]:
-    """By exercise. A copy's answer counts only if the progress shows that it was checked."""
-    checked = progress.read(labs) if in_copies_too else {}
-    exercises = (exercise for exercise in all_exercises() if exercise.lab == lab.name)
-    texts = {e.name: find(e, labs) if e.name in checked else kept(e, labs) for e in exercises}
-    return {name: text for name, text in texts.items() if text}
+    passed = (exercise for exercise in all_exercises() if statuses.get(exercise.name) is Status.PASSED)
+    return [exercise for exercise in passed if not _files(exercise.name, labs)[0].exists()]
 
 
 def forget(names: Iterable[str], labs: Path) -> None:
@@ -69,12 +67,21 @@ def _files(name: str, labs: Path) -> tuple[Path, Path]:
     return folder / f"{name}.passed.txt", folder / f"{name}.txt"
 
 
+def _write(file: Path, cell: str) -> None:
+    replace_whole(file, cell.encode(errors="replace"))
+
+
+def _in_copies(exercise: Exercise, labs: Path) -> str | None:
+    """From the lab's copy, or else from the newest of those that were set aside."""
+    current = labs / f"{exercise.lab}.ipynb"
+    earlier = sorted(labs.glob(f"{exercise.lab}.*.ipynb"), key=lambda path: -path.stat().st_mtime)
+    cells = (cell for path in (current, *earlier) for cell in _cells(path))
+    own = (cell.source for cell in cells if workbook.exercise_name_in(cell) == exercise.name)
+    return next((text for text in own if BLANK not in text), None)
+
+
 def _cells(notebook: Path) -> list[workbook.Cell]:
     try:
         return workbook.cells_in(notebook)
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return []  # whatever it is, it is no notebook
-
-
-def _answers(cell: workbook.Cell, exercise: Exercise) -> bool:
-    return workbook.exercise_name_in(cell) == exercise.name and BLANK not in cell.source

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from labutils.course import progress, workbook
 from labutils.course.keeping import replace_whole
+from labutils.course.labs import LABS
 from labutils.errors import LabError
 
 USUAL_FOLDER = Path("my-labs")
@@ -15,7 +16,12 @@ _CLONE_VARIABLE = "LABUTILS_CLONE"  # set by lab.py
 def find() -> Path | None:
     """The labs that one is in or beside, or else those that were started last, or else the clone's."""
     clone = os.environ.get(_CLONE_VARIABLE)
-    candidates = [Path(), USUAL_FOLDER, _remembered(), clone and clone / USUAL_FOLDER]
+    candidates = [
+        Path() if _is_whole_set(Path()) else None,
+        USUAL_FOLDER,
+        _remembered(),
+        clone and clone / USUAL_FOLDER,
+    ]
     return next((folder for folder in candidates if folder and workbook.is_folder_of_copies(folder)), None)
 
 
@@ -40,6 +46,12 @@ def to_start(given: Path | None) -> Path:
 def remember(folder: Path) -> None:
     with suppress(OSError):  # the labs still work, from their own folder
         replace_whole(_pointer(), os.fsencode(folder.resolve()))
+
+
+def _is_whole_set(folder: Path) -> bool:
+    """One lab that was downloaded, to hand it in, does not make Downloads a folder of labs."""
+    present = sum((folder / lab.notebook.name).exists() for lab in LABS)
+    return (folder / progress.FILE_NAME).exists() or 2 * present > len(LABS)
 
 
 def _pointer() -> Path:

@@ -11,6 +11,7 @@ from labutils.course.workbook import Cell
 SETTINGS_TAG = "parameters"
 """Marks a cell that the learner is meant to edit, and on which the cells after it depend."""
 _SET_UP = re.compile(r"""\bstart_lab\(\s*["'](\w+)["']""")
+_CONNECTS = re.compile(r"^[\w =]*\b(connect|start_lab)\(", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Place:
     is_demonstration: bool = False
     is_below_the_lab: bool = False
     """A cell added at the very end is a scratch pad, which belongs to no point of the lab."""
+    is_for_another_workspace: bool = False
+    """Whether it is a script of the learner's, below a cell in which they connect a workspace."""
 
 
 class Layout:
@@ -40,9 +43,13 @@ class Layout:
         if cell_id in shipped:
             at = shipped.index(cell_id)
             return Place(self._count_among(at), self._shipped[at] in self._demonstrations)
-        above = [each for each in here[: here.index(cell_id)] if each in shipped]
+        earlier = here[: here.index(cell_id)]
+        above = [each for each in earlier if each in shipped]
         after = self._count_among(shipped.index(above[-1]) + 1) if above else 0
-        return Place(after, is_below_the_lab=above == known)
+        calls = [(each, call) for each in earlier for call in _CONNECTS.findall(self._sources[each])]
+        connects = any(each not in shipped and call == "connect" for each, call in calls[-1:])
+        is_script = self._sources[cell_id].startswith("%%")
+        return Place(after, is_below_the_lab=above == known, is_for_another_workspace=connects and is_script)
 
     def has_any(self, start: int, end: int) -> bool:
         """An older copy lacks the cells that the lab has gained since."""

@@ -75,14 +75,18 @@ class CatchUp(ast.NodeTransformer):
         if not layout or not place or replay.lab not in (None, layout.lab):
             self._place = None
             return
+        if place.is_for_another_workspace and not replay.is_elsewhere:
+            hint = "run the cell above that calls connect()."
+            self._failure = NotSetUp(
+                "this cell has not run, since your own workspace is not connected.", hint=hint
+            )
+            return
         replay.look_for_own_work()
         ran_early, self._ran_early = self._ran_early, 0
         if (start := self._first_to_replay(layout, place)) is not None:
             self._set_up(layout, start, max(place.after, 1))
         elif ran_early and place.after:
             print(_now_set_up(ran_early))
-        if place.is_demonstration and info.raw_cell != layout.to_replay()[place.after]:
-            replay.has_own_work = True
 
     def _first_to_replay(self, layout: Layout, place: Place) -> int | None:
         replay = self._replay
@@ -100,6 +104,7 @@ class CatchUp(ast.NodeTransformer):
 
     def _set_up(self, layout: Layout, start: int, end: int) -> None:
         replay, cells, line = self._replay, layout.to_replay()[:end], DisplayHandle()
+        again = " The workspace is a new one." if replay.reached and not start else ""
         line.display({"text/plain": "Setting the lab up to this point..."}, raw=True)
         try:
             replay.run_unseen(cells, start)
@@ -108,23 +113,24 @@ class CatchUp(ast.NodeTransformer):
         except Exception as error:
             self._failure = _explained(error, cells[replay.reached], layout.can_skip(replay.reached))
             replay.reached += layout.can_skip(replay.reached)
-        line.update({} if self._failure else {"text/plain": _now_set_up(replay.reached - start)}, raw=True)
+        said = _now_set_up(replay.reached - start) + again
+        line.update({} if self._failure else {"text/plain": said}, raw=True)
 
     def _after(self, result: ExecutionResult | None) -> None:
         place, self._place = self._place, None
-        if (
-            not result
-            or not place
-            or not place.is_demonstration
-            or isinstance(result.error_before_exec, NotSetUp)
-        ):
+        if not (result and result.info and self.layout and place):
             return
-        replay = self._replay
-        if result.success:
-            replay.note_run(place.after)
-        elif place.after + 1 < replay.reached and not isinstance(result.error_in_exec, KeyboardInterrupt):
+        if result.error_before_exec or not place.is_demonstration:
+            return
+        replay, number = self._replay, place.after
+        if result.info.raw_cell.strip() != self.layout.to_replay()[number].strip():
+            replay.look_for_own_work()
+        is_surprising = number not in replay.seen or isinstance(result.error_in_exec, Exception)
+        if number + 1 < replay.reached and is_surprising and not replay.is_elsewhere:
             print(_GONE_PAST)
-        replay.seen.add(place.after)
+        if result.success:
+            replay.note_run(number)
+        replay.seen.add(number)
 
 
 def _now_set_up(cells: int) -> str:

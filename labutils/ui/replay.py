@@ -1,16 +1,17 @@
 """How far a kernel has got through its lab, and running the lab's cells unseen to take it further."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 
 from labutils.course.labs import Lab
+from labutils.errors import LabError
+from labutils.storage.entries import TEMPDB, Table
 from labutils.storage.store import SCRATCH
 from labutils.workspace import Workspace
-
-_Footprint = set[tuple[str, int, int]]
 
 
 class Replay:
@@ -25,7 +26,7 @@ class Replay:
         """Whether anything but the lab's own cells has changed it."""
         self._scratch: Workspace | None = None
         self._connected: Workspace | None = None
-        self._left: _Footprint = set()
+        self._left: set[object] = set()
 
     def note_connection(self, ws: Workspace) -> None:
         self._connected = ws
@@ -63,10 +64,16 @@ class Replay:
                 self.reached = number  # whatever a start_lab() in the cell made of it
             self.note_run(number)
 
-    def _footprint(self) -> _Footprint:
-        paths = self._scratch.folder.rglob("*") if self._scratch else ()
-        files = [path for path in paths if path.is_file() and SCRATCH not in path.parts]
-        return {(str(path), (facts := path.stat()).st_size, facts.st_mtime_ns) for path in files}
+    def _footprint(self) -> set[object]:
+        """The files' sizes and times, and the #temp tables, which are in no file."""
+        if not self._scratch:
+            return set()
+        paths = self._scratch.folder.rglob("*")
+        files = {path: path.stat() for path in paths if path.is_file() and SCRATCH not in path.parts}
+        marks: set[object] = {(path, facts.st_size, facts.st_mtime_ns) for path, facts in files.items()}
+        with suppress(LabError):  # the learner has closed the workspace
+            marks |= {table.id for table in self._scratch.store.catalog.all(Table, TEMPDB)}
+        return marks
 
 
 @cache

@@ -46,8 +46,8 @@ def test_an_answer_survives_a_reload_straight_after_its_pass(workbook):
 
 def test_reset_keeps_an_edit_that_was_not_saved(workbook):
     page, notebook, edit = workbook.page, workbook.open("02"), "# not saved"
-    with page.expect_response(lambda response: response.request.method == "PUT" and "02_" in response.url):
-        notebook.insert("# saved", below="start_lab(")
+    notebook.insert("# saved", below="start_lab(")
+    page.wait_for_function("!jupyterapp.shell.currentWidget.context.model.dirty")
     page.route("**/api/contents/02_*", lambda route: route.abort())  # so that the edit beats the next save
     notebook.insert(edit, below="start_lab(")
     assert main(["reset", "02", "--folder", str(workbook.folder)]) == 0

@@ -102,11 +102,12 @@ def test_a_query_that_is_run_again_shows_how_things_stand_now(page):
     assert page.rows("branch") == BERLIN
 
 
-def test_the_learners_own_tables_are_never_thrown_away(page):
-    page.add("%%tsql\nSELECT 1 AS n INTO dbo.mine", below=BERLIN_LOAD)
-    for code in (LAST_LOAD, COUNT):
-        page.run(code)
-        assert page.rows("mine") == 1
+@pytest.mark.parametrize("table", ["dbo.mine", "#mine"])
+def test_the_learners_own_tables_are_never_thrown_away(page, table):
+    page.add(f"%%tsql\nSELECT 1 AS n INTO {table}", below=BERLIN_LOAD)
+    page.run(LAST_LOAD)
+    assert "Cells further down have changed" in page.run(COUNT)
+    assert page.shell.user_ns["ws"].sql(f"SELECT n FROM {table}").rows == [(1,)]
 
 
 def test_a_cell_that_later_cells_have_broken_points_to_restart_section(new_shell):
@@ -143,6 +144,14 @@ def test_nothing_runs_unseen_on_a_workspace_that_lasts(page):
     page.add("%%tsql\nSELECT 1 AS n INTO dbo.logdata", below=OPENING)
     page.add("pass", below=LAST_LOAD)
     assert page.rows("logdata") == 1
+
+
+def test_a_script_for_a_workspace_that_lasts_is_not_run_on_the_scratch_one(page):
+    page.cells.append(Cell("code", OPENING, "opening"))
+    assert "calls connect()" in page.add("%%tsql\nSELECT 1 AS n INTO dbo.mine")
+    for code in (OPENING, "dbo.mine"):
+        page.run(code)
+    assert page.rows("mine") == 1
 
 
 def test_a_cell_that_opens_a_workspace_can_run_twice_but_not_lose_a_transaction(page):

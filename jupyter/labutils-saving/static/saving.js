@@ -11,9 +11,10 @@
     #queue = Promise.resolve();
     #hasRun = false;
     #isSaving = false;
+    #timesMissing = 0;
 
-    constructor(context, contents, notify) {
-      Object.assign(this, { context, contents, notify });
+    constructor({ context, content: notebook }, contents, notify) {
+      Object.assign(this, { context, notebook, contents, notify });
       this.saved = this.text();
       let saving;
       context.saveState.connect((_, state) => {
@@ -35,29 +36,50 @@
 
     // If the server is away, the work is still here for the next try.
     soon() {
-      return (this.#queue = this.#queue.then(() => this.#keepUp()).catch(() => {}));
+      const turn = () => this.#keepUp();
+      // One window at a time, or two could both find the file unchanged, and both save.
+      const alone = () => navigator.locks?.request(this.context.path, turn) ?? turn();
+      return (this.#queue = this.#queue.then(alone).catch(() => {}));
     }
 
     async #keepUp() {
       const { context } = this;
       const text = this.text();
       const wanted = (this.#hasRun || text !== this.saved) && text !== this.refused;
-      if (context.isDisposed || (!wanted && document.hidden)) return;
+      if (context.isDisposed || (!wanted && (document.hidden || this.#timesMissing > 1))) return;
       const known = context.contentsModel.hash;
-      const onDisk = await this.contents.get(context.path, { content: false, hash: true });
+      const onDisk = await this.#onDisk();
       if (this.#isSaving || known !== context.contentsModel.hash) return;
       if (onDisk.hash !== known) return this.#follow();
       if (!wanted || !onDisk.writable) return;
       this.#hasRun = false;
-      await context.save().catch(() => (this.refused = text)); // it has shown why, which once is enough
+      // JupyterLab shows why the server refused, and once is enough.
+      await context.save().catch(({ response }) => (this.refused = response && text));
+      this.#timesMissing = 0;
+    }
+
+    // `reset` takes the file away for a moment. One that stays away is written again at the next change.
+    async #onDisk() {
+      const { path, contentsModel } = this.context;
+      try {
+        const found = await this.contents.get(path, { content: false, hash: true });
+        this.#timesMissing = 0;
+        return found;
+      } catch (error) {
+        if (error.response?.status === 404 && ++this.#timesMissing > 1) return contentsModel;
+        throw error;
+      }
     }
 
     async #follow() {
-      const { context } = this;
+      const { context, notebook } = this;
+      if (context.sessionContext.kernelDisplayStatus === "busy") return; // the rest of its output would be lost
+      const active = notebook.activeCell?.model.id;
       const kept = this.text() !== this.saved && (await this.#keepAside());
       await context.revert();
       this.saved = this.text();
       this.#hasRun = false;
+      notebook.activeCellIndex = notebook.widgets.findIndex(({ model }) => model.id === active);
       if (kept) this.notify(`${context.path} was replaced. What you had not saved is in ${kept}.`);
     }
 
@@ -81,10 +103,11 @@
       const savers = new WeakMap(); // by model, which two views of a notebook share
       const notify = (message) =>
         commands.execute("apputils:notify", { type: "warning", message, options: { autoClose: false } });
-      notebooks.widgetAdded.connect(async (_, { context }) => {
+      notebooks.widgetAdded.connect(async (_, panel) => {
+        const { context } = panel;
         await context.ready;
         if (savers.has(context.model) || !context.model.getMetadata("labutils")) return;
-        const saver = new Saver(context, serviceManager.contents, notify);
+        const saver = new Saver(panel, serviceManager.contents, notify);
         savers.set(context.model, saver);
         while (!context.isDisposed) {
           await new Promise((resolve) => setTimeout(resolve, EVERY_MS));

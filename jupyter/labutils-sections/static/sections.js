@@ -15,7 +15,8 @@
     if (!cells.some(([, source]) => source.includes("start_lab("))) return false;
     const facts = JSON.stringify([cells, typingIn]); // arrays of strings are the same in Python
     const call = `__import__("labutils.ui.catching_up").ui.catching_up.describe(*${facts})`;
-    sessionContext.session?.kernel?.requestExecute({ ...UNSEEN, code: call, silent: true });
+    // If this is interrupted, the cell that waits behind it must be stopped too. A silent request would not do that.
+    sessionContext.session?.kernel?.requestExecute({ ...UNSEEN, code: call, stop_on_error: true });
     return true;
   }
 
