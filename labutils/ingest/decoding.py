@@ -9,7 +9,8 @@ from pathlib import Path
 from labutils.errors import LabError, quoted
 from labutils.ingest.grid import OwnFile
 from labutils.loading.formats.dialect import Dialect
-from labutils.loading.formats.sniffing import ENCODING_HINT, Sniffed, encoding_title
+from labutils.loading.formats.encodings import ENCODING_HINT, encoding_title
+from labutils.loading.formats.sniffing import Sniffed
 from labutils.loading.formats.text_files import open_bytes
 from labutils.loading.wording import Wording
 from labutils.storage.lake import LakeFile
@@ -23,6 +24,9 @@ UTF8 = Dialect(gzip=False, words=_WORDS)
 
 _BLOCK = 1 << 20
 _WORD_BEYOND_ASCII = re.compile(r"\w{0,12}[^\x00-\x7f]\w{0,12}")
+# A whole line of UTF-8 that has a common character. The rarer ones are also pairs of letters in code pages.
+_UTF8_CHARACTER = rb"(?:[\xc2-\xc5\xce-\xd1]|[\xe2-\xe9\xef][\x80-\xbf])[\x80-\xbf]"
+_UTF8_LINE = rb"(?m)^[^\n\x80-\xff]*+(?:%b[^\n\x80-\xff]*+)++$" % _UTF8_CHARACTER
 
 
 def unpacked(file: LakeFile, sniffed: Sniffed, draft: Path) -> LakeFile:
@@ -33,8 +37,10 @@ def in_utf8(file: LakeFile, sniffed: Sniffed, draft: Path) -> LakeFile:
     """The file itself, if it needs no change."""
     if not sniffed.encoding:
         raise LabError(f"{file} is not text, Excel or Parquet.", hint=ENCODING_HINT)
+    if sniffed.sample and sniffed.encoding.startswith("cp125"):
+        _refuse_utf8_lines(file, sniffed)
     if sniffed.rival:
-        raise _in_doubt(file, sniffed.sample, sniffed.encoding, sniffed.rival)
+        raise _in_doubt(file, sniffed, sniffed.encoding, sniffed.rival)
     if sniffed.encoding == "utf-8" and not sniffed.gzip:
         return file
     return _copy(file, _recoded(file, sniffed, sniffed.encoding), draft)
@@ -52,7 +58,7 @@ def guess_notes(sniffed: Sniffed) -> list[str]:
 def _blocks(file: LakeFile, sniffed: Sniffed) -> Iterator[bytes]:
     with open_bytes(file, replace(UTF8, gzip=sniffed.gzip)) as stream:
         while block := stream.read(_BLOCK):
-            yield block
+            yield block + stream.readline(_BLOCK)
 
 
 def _copy(file: LakeFile, blocks: Iterable[bytes], draft: Path) -> LakeFile:
@@ -74,10 +80,29 @@ def _recoded(file: LakeFile, sniffed: Sniffed, encoding: str) -> Iterator[bytes]
         raise LabError(message, hint=ENCODING_HINT) from None
 
 
-def _in_doubt(file: LakeFile, sample: bytes, *encodings: str) -> LabError:
-    readings = zip(*(sample.decode(encoding, "replace").splitlines() for encoding in encodings), strict=False)
-    one, other = next((pair for pair in readings if pair[0] != pair[1]), ("", ""))
+def _refuse_utf8_lines(file: LakeFile, sniffed: Sniffed) -> None:
+    """Any bytes are text in a Windows code page, so decoding would not notice a file of two encodings."""
+    line = 1
+    for block in _blocks(file, sniffed):
+        if re.search(_UTF8_CHARACTER, block) and (found := re.search(_UTF8_LINE, block)):
+            line += block.count(b"\n", 0, found.start())
+            text = quoted(found[0].decode(errors="replace").strip(), 60)
+            raise LabError(
+                f"{file}, line {line}: {text} is UTF-8, but other lines are not.",
+                hint="if files were joined, load each by itself. If not, pass encoding=.",
+            )
+        line += block.count(b"\n")
+
+
+def _in_doubt(file: LakeFile, sniffed: Sniffed, *encodings: str) -> LabError:
+    lines = (line for block in _blocks(file, sniffed) for line in block.splitlines())
+    number, one, other = 0, "", ""
+    while one == other and (line := next(lines, None)) is not None:
+        number += 1
+        one, other = (line.decode(encoding, "replace") for encoding in encodings)
+    start = max(next((at for at, letter in enumerate(one) if not letter.isascii()), 0) - 25, 0)
     return LabError(
-        f"{file} can be read in more than one encoding: a line is either {quoted(one)} or {quoted(other)}.",
+        f"{file}, line {number}: this is {quoted(one[start:])} in one encoding, "
+        f"and {quoted(other[start:])} in another.",
         hint=f'pass encoding="{encodings[0]}" for the first, or encoding="{encodings[1]}" for the second.',
     )

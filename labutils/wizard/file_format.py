@@ -9,9 +9,10 @@ from labutils.ingest import delimited, header
 from labutils.ingest.grid import Grid
 from labutils.ingest.options import DATE_ORDERS, Options
 from labutils.loading.formats.dialect import Dialect
+from labutils.loading.formats.encodings import encoding_title
 from labutils.loading.formats.records import Record, records
 from labutils.loading.formats.signatures import Format
-from labutils.loading.formats.sniffing import Sniffed, encoding_title, sniff
+from labutils.loading.formats.sniffing import Sniffed, sniff
 from labutils.loading.formats.text_files import text_chunks
 from labutils.storage.lake import LakeFile
 

@@ -12,12 +12,13 @@ import pyarrow.parquet as pq
 
 from labutils.errors import LabError, counted, listed, quoted
 from labutils.loading.formats.dialect import Dialect
+from labutils.loading.formats.encodings import encoding_title
 from labutils.loading.formats.excel import open_workbook
 from labutils.loading.formats.excel.values import column_letters
 from labutils.loading.formats.parquet_rewriting import READING
 from labutils.loading.formats.records import records
 from labutils.loading.formats.signatures import Format
-from labutils.loading.formats.sniffing import Sniffed, encoding_title, sniff
+from labutils.loading.formats.sniffing import Sniffed, sniff
 from labutils.loading.formats.text_files import open_bytes
 from labutils.storage.disk_names import for_engine
 from labutils.storage.lake import LakeFile

@@ -59,7 +59,14 @@ def test_the_century_is_asked_for_where_a_date_would_be_in_the_future(load, refu
         ("cp1250", ["Łódź"]),
         ("cp1250", ["Plzeň", "České Budějovice", "Přerov"]),
         ("cp1252", ["Besançon", "Hélène", "£5"]),
-        ("cp1254", ["Eskişehir", "Muğla", "İzmir"]),
+        ("cp1252", ["£0.50 a mile"]),
+        ("cp1252", ["Café", "£5"]),
+        ("cp1252", ["Zoë"]),
+        ("cp1252", ["20 °C", "3 m³"]),
+        ("cp1252", ["Kjær", "Videbæk"]),
+        ("cp1250", ["Kodrič", "Šmid", "Primožič"]),
+        ("cp1257", ["Šiauliai", "Panevėžys", "Klaipėda"]),
+        ("cp1254", ["Eskişehir", "Muğla", "İzmir", "Şanlıurfa", "Diyarbakır"]),  # noqa: RUF001
         ("cp1253", ["Αθήνα", "Πάτρα"]),
         ("cp932", ["東京", "大阪", "さっぽろ"]),
     ],
@@ -70,7 +77,17 @@ def test_a_code_page_is_found_however_far_down_its_letters_are(load, encoding, n
         assert values(load(column(*["Leeds"] * above, *names).encode(encoding)))[above:] == names
 
 
-def test_an_encoding_in_doubt_is_refused_with_both_readings(load, refusal):
-    content = "Id;City;Amount\r\n0;Hélène;0.50\r\n".encode("cp1252")
-    assert all(part in refusal(content) for part in ("Hélène", "Hélčne", 'encoding="cp1252"'))
-    assert load(content, encoding="cp1252")[1][0][1] == "Hélène"
+@pytest.mark.parametrize("name", ["Bøe", "Cauã"])
+def test_an_encoding_in_doubt_is_refused_with_both_readings(load, refusal, name):
+    content = f"Id;Name\r\n1;Ann\r\n2;{name}\r\n".encode("cp1252")
+    assert all(part in refusal(content) for part in ("line 3", name, 'encoding="cp1252"'))
+    assert load(content, encoding="cp1252")[1][1] == (2, name)
+
+
+def test_a_file_of_two_encodings_is_refused_at_the_line(refusal):
+    for rows in (1, 20_000):
+        for first, second in (("cp1252", "utf-8"), ("utf-8", "cp1252")):
+            content = column(*["Müller"] * rows).encode(first) + "Köln\r\n".encode(second)
+            line = 2 if (first, rows) == ("utf-8", 1) else rows + 2
+            assert f"line {line}: " in refusal(content)
+            assert "encoding=" in refusal(content)
