@@ -67,7 +67,9 @@ def test_interrupting_the_kernel_stops_a_cell_and_undoes_it():
     try:
         assert run("from labutils.ui import start_lab; ws = start_lab('01_copy_csv')") is None
         endless = "BEGIN TRAN INSERT logdata (Id) VALUES (1) PRINT 'started' WHILE 1 = 1 SET NOCOUNT ON"
-        for cell in (f"%%tsql\n{endless}", "print('started', flush=True)\nwhile True: pass"):
+        # One statement: between two, IPython is compiling, and shows an interrupt in its own way.
+        in_python = "if True:\n    print('started', flush=True)\n    while True: pass"
+        for cell in (f"%%tsql\n{endless}", in_python):
             [line] = run(cell)
             assert line.startswith("Interrupted")
         assert run("assert ws.sql('SELECT COUNT(*), @@TRANCOUNT FROM logdata').rows == [(0, 0)]") is None
