@@ -1,7 +1,7 @@
 """The state that lasts from one statement to the next."""
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -16,7 +16,7 @@ from labutils.storage.progress import Reporter
 from labutils.storage.store import Store
 from labutils.storage.tables import Appender
 from labutils.storage.types import SqlType
-from labutils.tsql.result import Output
+from labutils.tsql.result import Output, ResultSet
 
 
 @dataclass
@@ -65,8 +65,8 @@ class Session:
     database_name: str
     emit: Callable[[Output], None] = print
     max_rows: int | None = None
-    spool: Path | None = None
-    """A Parquet file that takes the rows of each result set, as c0, c1, ..., in place of memory."""
+    take_result: Callable[[Sequence[str], Sequence[SqlType], str], int] | None = None
+    """If set, it runs the query of each result set in place of `give_result`, and nothing is emitted."""
     options: Options = field(default_factory=Options)
     frame: Frame = field(default_factory=Frame)
     users: list[str] = field(default_factory=list)
@@ -152,6 +152,14 @@ class Session:
             self.last_identity = appender.newest_identity()
             if appender.table.identity:
                 self.frame.last_identity = self.last_identity
+
+    def give_result(self, columns: Sequence[str], types: Sequence[SqlType], sql: str) -> int:
+        """Give the caller the rows of a DuckDB query as a result set. Returns their number."""
+        if self.take_result:
+            return self.take_result(columns, types, sql)
+        table, count = self.store.connection.table(sql, self.max_rows)
+        self.emit(ResultSet(list(columns), list(types), count, sql, table))
+        return count
 
     def affected(self, rows: int) -> None:
         self.row_count = rows

@@ -408,3 +408,20 @@ def test_a_bad_row_of_a_sql_source_is_named_or_skipped(ws, b, copy):
     output = copy(*ends, source, enableSkipIncompatibleRow=True).output
     assert (output["rowsRead"], output["rowsCopied"], output["rowsSkipped"]) == (3, 2, 1)
     assert ws.sql("SELECT n FROM dbo.T").rows == [(1,), (2,)]
+
+
+def test_a_source_can_be_any_statement_that_gives_rows(ws, b, factory, copy):
+    def copied(query):
+        ws.sql("DROP TABLE IF EXISTS dbo.out")
+        ends = b.table("In", "dbo.t"), b.table("Out", "dbo.out")
+        assert not copy(*ends, {"sqlReaderQuery": query}, {"tableOption": "autoCreate"}).error
+        return ws.sql("SELECT * FROM dbo.out").rows
+
+    ws.sql("CREATE TABLE t (n INT) INSERT t VALUES (1), (2), (3)")
+    shares = copied("DBCC PDW_SHOWSPACEUSED('dbo.t')")
+    assert (len(shares), sum(share[0] for share in shares)) == (60, 3)
+    ws.create_database("oltp", "sqlserver")
+    ws.sql("USE oltp\nGO\nCREATE VIEW v AS\nSELECT 'it''s' AS a")
+    connection = "Data Source=x;Initial Catalog=oltp"
+    factory.define(b.service("Pool", "AzureSqlDW", connectionString=connection))
+    assert copied("EXEC sp_helptext 'v'") == [("CREATE VIEW v AS\n",), ("SELECT 'it''s' AS a",)]

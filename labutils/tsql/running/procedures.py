@@ -53,7 +53,7 @@ def execute(session: Session, statement: s.Execute, run: RunBatch) -> None:
 def results_of(session: Session, statement: s.Execute, run: RunBatch) -> list[ResultSet]:
     """Make a call, and give its result sets in full instead of showing them."""
     results: list[ResultSet] = []
-    emit, max_rows, spool = session.emit, session.max_rows, session.spool
+    emit, max_rows, take_result = session.emit, session.max_rows, session.take_result
 
     def capture(output: Output) -> None:
         if isinstance(output, ResultSet):
@@ -61,11 +61,11 @@ def results_of(session: Session, statement: s.Execute, run: RunBatch) -> list[Re
         else:
             emit(output)
 
-    session.emit, session.max_rows, session.spool = capture, None, None
+    session.emit, session.max_rows, session.take_result = capture, None, None
     try:
         execute(session, statement, run)
     finally:
-        session.emit, session.max_rows, session.spool = emit, max_rows, spool
+        session.emit, session.max_rows, session.take_result = emit, max_rows, take_result
     return results
 
 

@@ -1,13 +1,10 @@
 """SELECT: showing rows, assigning variables, or making a table of the result."""
 
 from dataclasses import replace
-from pathlib import Path
 
-import pyarrow as pa
 from sqlglot import exp
 
 from labutils.errors import LabError
-from labutils.loading import export
 from labutils.storage import types
 from labutils.storage.entries import Column, Identity
 from labutils.storage.platforms import Feature
@@ -47,13 +44,8 @@ def select(session: Session, statement: s.Select) -> None:
         _assign(scope, statement.query.copy())
     else:
         bound = queries.bind(statement.query, scope)
-        result = (
-            _spooled(session, bound, session.spool)
-            if session.spool
-            else _result(session, bound, session.max_rows)
-        )
-        session.emit(result)
-        session.row_count = result.count
+        names, types_ = [c.name for c in bound.columns], [c.value.type for c in bound.columns]
+        session.row_count = session.give_result(names, types_, bound.sql)
 
 
 def create_table_as(session: Session, statement: s.CreateTableAs) -> None:
@@ -74,17 +66,11 @@ def column_for(output: Output, scope: Scope) -> Column:
     return Column(output.name, scope.collated(type_), output.value.nullable)
 
 
-def _result(session: Session, query: Query, keep: int | None) -> ResultSet:
-    table, count = session.store.connection.table(query.sql, keep)
+def _result(session: Session, query: Query) -> ResultSet:
+    table, count = session.store.connection.table(query.sql)
     return ResultSet(
         [c.name for c in query.columns], [c.value.type for c in query.columns], count, query.sql, table
     )
-
-
-def _spooled(session: Session, query: Query, file: Path) -> ResultSet:
-    names, types_ = [c.name for c in query.columns], [c.value.type for c in query.columns]
-    count = export.spool(session.store, query.sql, file)
-    return ResultSet(names, types_, count, query.sql, pa.table({}))
 
 
 def _store(
@@ -127,7 +113,7 @@ def _assign(scope: Scope, select: Node) -> None:
     reads_targets = any(_reads(item.expression, targets) for item in items)
     inputs = _take_inputs(items, targets) if reads_targets else _take_all(items)
     select.set("expressions", inputs or [exp.Null()])
-    result = _result(session, queries.bind(select, scope), None)
+    result = _result(session, queries.bind(select, scope))
     for row in result.rows if reads_targets else result.rows[-1:]:
         for n, (type_, cell) in enumerate(zip(result.types, row, strict=True)):
             session.frame.variables[f"{_COLUMN_PREFIX}{n}"] = Variable(type_, cell)

@@ -6,7 +6,6 @@ from labutils.storage.distributions import Share
 from labutils.storage.entries import Column, Table
 from labutils.storage.platforms import Feature
 from labutils.tsql import metadata, names
-from labutils.tsql.result import ResultSet
 from labutils.tsql.running import variables
 from labutils.tsql.session import Session
 from labutils.tsql.syntax import statements as s
@@ -29,14 +28,14 @@ def show(session: Session, statement: s.ShowSpaceUsed) -> None:
     if statement.table is None:
         tables = session.store.catalog.all(Table, session.database_name)
         everything = [share for table in tables for share in _shares(session, table)]
-        session.emit(_result(session, _OF_DATABASE, [(*_sizes(everything), _NODE)]))
+        _give(session, _OF_DATABASE, [(*_sizes(everything), _NODE)])
         note = _ESTIMATES
     else:
         table = _table(session, variables.object_name(session, statement.table))
         rows = [
             (share.rows, *_sizes([share]), _NODE, n) for n, share in enumerate(_shares(session, table), 1)
         ]
-        session.emit(_result(session, _OF_TABLE, rows))
+        _give(session, _OF_TABLE, rows)
         note = f"{_NOTES[table.design.distribution if table.design else 'ROUND_ROBIN']} {_ESTIMATES}"
     if not statement.quiet:
         session.emit(note)
@@ -70,10 +69,9 @@ def _sizes(shares: list[Share]) -> tuple[int, ...]:
     return reserved, data, 0, reserved - data
 
 
-def _result(session: Session, columns: dict[str, types.SqlType], rows: list[tuple[int, ...]]) -> ResultSet:
+def _give(session: Session, columns: dict[str, types.SqlType], rows: list[tuple[int, ...]]) -> None:
     cells = ", ".join(
         f"CAST(col{n} AS {type_.duckdb}) AS c{n + 1}" for n, type_ in enumerate(columns.values())
     )
     sql = f"SELECT {cells} FROM (VALUES {', '.join(map(str, rows))})"
-    table, count = session.store.connection.table(sql, session.max_rows)
-    return ResultSet(list(columns), list(columns.values()), count, sql, table)
+    session.give_result(list(columns), list(columns.values()), sql)

@@ -6,15 +6,13 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-import pyarrow as pa
-
 from labutils.errors import LabError, Unsupported
 from labutils.storage import types
 from labutils.storage.databases import LONGEST_NAME
 from labutils.storage.entries import Procedure, Table, View, same_name
 from labutils.storage.platforms import Feature
+from labutils.storage.sqltext import string
 from labutils.tsql import names, permissions
-from labutils.tsql.result import ResultSet
 from labutils.tsql.running import alter_table, objects, security, statistics
 from labutils.tsql.session import Session
 from labutils.tsql.syntax import statements as s
@@ -120,8 +118,8 @@ def _help_text(session: Session, written: str) -> None:
         hint = f"REVERT to the owner, who can GRANT VIEW DEFINITION ON {entry} TO {session.user}."
         raise LabError(f"{session.user} may not see the text of {entry}.", 15197, hint)
     lines = re.findall(r"[^\n]{0,254}\n|[^\n]{1,255}", entry.definition)
-    rows = pa.table({"Text": lines[: session.max_rows]}, pa.schema({"Text": pa.string()}))
-    session.emit(ResultSet(["Text"], [types.nvarchar(255)], len(lines), "", rows))
+    sql = f"SELECT unnest([{', '.join(map(string, lines))}]) AS Text"
+    session.give_result(["Text"], [types.nvarchar(255)], sql)
 
 
 _ROLE_AND_MEMBER = "@rolename SYSNAME, @membername SYSNAME"
