@@ -25,6 +25,8 @@ WORK = {
         FILE_FORMAT = Parquet) AS SELECT * FROM dbo.Stage""")''',
     "upload": 'ws.lake.upload(ws.folder.parent / "local", "files/in")',
     "delete": 'ws.lake.delete("files/in")',
+    "delete each": """with ws.store.changing_files() as lake:
+        for file in lake.listing(): lake.delete_at_commit(file.location)""",
 }
 # Each copy of the workspace gets a process of its own, which kills itself at the nth step of the work. A step
 # is a query, or renaming or removing a file. The first one that is not killed has done it all.
@@ -92,6 +94,7 @@ ALL = {
     "cetas": ({"Stage": 2, "Loaded": 0, "Out": 2}, None, True, 3),
     "upload": (*NOTHING[:2], False, 4),
     "delete": (*NOTHING[:2], False, 0),
+    "delete each": (*NOTHING[:2], False, 0),
 }
 
 
@@ -105,7 +108,7 @@ def test_a_kill_at_any_step_leaves_all_or_nothing(prepared, tmp_path, work):
         with Workspace(folder) as ws:
             states.append(state(ws))
     undone = states.index(ALL[work])
-    assert undone > 2
+    assert undone == 0 if work == "delete" else undone > 2  # a folder goes in one rename
     assert states == [NOTHING] * undone + [ALL[work]] * (len(states) - undone)
 
 
@@ -141,15 +144,17 @@ def test_an_upload_that_fails_midway_changes_no_file(prepared, in_the_way):
     assert state(prepared) == (*NOTHING[:3], 3)
 
 
-@pytest.mark.parametrize("work", [WORK["delete"], WORK["upload"].replace("files/in", "other/in")])
+@pytest.mark.parametrize(
+    "work", [WORK["delete"], WORK["delete each"], WORK["upload"].replace("files/in", "other/in")]
+)
 def test_a_file_that_cannot_be_moved_brings_the_others_back(prepared, monkeypatch, work):
     def locked(path, target, real=Path.replace):
-        if path.name == "b.csv" or target.name == "z.csv":
+        if path.name in ("in", "b.csv") or target.name == "z.csv":
             raise PermissionError(errno.EACCES, "in use")
         return real(path, target)
 
     monkeypatch.setattr(Path, "replace", locked)
-    with pytest.raises(LabError, match=r"b\.csv could not be deleted|z\.csv could not be written"):
+    with pytest.raises(LabError, match=r"(in|b\.csv) could not be deleted|z\.csv could not be written"):
         exec(work, {"ws": prepared})
     assert state(prepared) == NOTHING
     assert prepared.store.lake.containers() == ["files"]

@@ -20,7 +20,7 @@ from labutils.storage.disk_names import meant, stored
 from labutils.storage.sqltext import string
 
 Changes = Mapping[Path, Path | None]
-"""For each place in the lake, the draft that goes there, or None to delete its file."""
+"""For each place in the lake, the draft that goes there, or None to delete what is there."""
 
 
 class Journal:
@@ -38,7 +38,7 @@ class Journal:
         self._move(changes, name)
 
     def apply(self, changes: Changes) -> None:
-        """Make the changes now, whatever becomes of any open transaction."""
+        """Make the changes now, whatever becomes of any open transaction. A lone deletion may be a folder."""
         self.settle()
         if list(changes.values()) == [None]:  # one deletion needs no note, so it works on a full disk
             self._delete(*changes)
@@ -93,7 +93,10 @@ class Journal:
 
     def _delete(self, target: Path) -> None:
         try:
-            target.unlink(missing_ok=True)
+            if target.is_dir() and not target.is_symlink():  # one rename takes all of a folder's files
+                shutil.rmtree(target.replace(self._folder.with_name(uuid4().hex)), ignore_errors=True)
+            else:
+                target.unlink(missing_ok=True)
         except OSError as error:
             raise self._refusal([target], "deleted", error) from None
 

@@ -68,13 +68,14 @@ class OwnersLake:
         return [str(file.location) for file in self._lake.listing(None if is_whole_lake else _location(path))]
 
     def delete(self, path: LakePath) -> None:
-        """Remove a file, or every file below a folder. It is no error if there is none."""
+        """Remove a file, or a folder and all that is in it. It is no error if there is none."""
         location = _location(path)
         if not location.path:
             raise LabError(f"{location} is a whole container.", hint="name a file or a folder inside it.")
         with self._store.changing_files() as lake:
-            for file in lake.listing(location):
-                lake.delete_at_commit(file.location)
+            lake.require_changeable(file.location for file in lake.listing(location))
+            if lake.has(location):
+                lake.delete_at_commit(location)
 
     def make_private(self, container: str) -> None:
         """From now on SQL needs a shared access signature or the account key to read this container."""

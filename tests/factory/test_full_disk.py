@@ -76,3 +76,13 @@ def test_a_checkpoint_that_finds_no_room_stops_the_workspace_and_loses_nothing(w
     ws.close()
     with Workspace(ws.folder) as reopened:
         assert reopened.sql("SELECT n FROM t").rows == [(1,)]
+
+
+def test_a_folder_can_be_deleted_to_make_room(ws):
+    for path in ("data/old/note.json", "data/old/deep/b.csv", "data/older.csv"):
+        ws.lake.write(path, "1")
+    with no_room(0):
+        ws.lake.delete("data/old")
+    assert ws.lake.files() == ["data/older.csv"]
+    assert not list(ws.folder.rglob("b.csv"))
+    ws.lake.write("data/old", "a file can now have its name")
