@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -31,6 +32,13 @@ class _Mark(NamedTuple):
     tables: frozenset[int]
 
 
+@dataclass
+class Outcome:
+    """How a transaction ended. No interrupt can come between a commit and this record of it."""
+
+    committed: bool = False
+
+
 class Store:
     def __init__(
         self, folder: Path, clock: Callable[[], datetime], ids: Callable[[], UUID], memory_limit: str | None
@@ -40,6 +48,8 @@ class Store:
         self.scratch = folder / SCRATCH
         """For files in the making. It is inside the workspace, so a rename from it is atomic."""
         self.in_transaction = False
+        self.outcome = Outcome()
+        """That of the open transaction, or else of the next."""
         self.on_incident: Callable[[Incident], None] = lambda _incident: None
         self._mark: _Mark | None = None
         self._on_commit: dict[Callable[[], None], None] = {}
@@ -90,6 +100,7 @@ class Store:
                 self._journal.put_in_place(changes)
             self.connection.commit()
             self.catalog.committed()
+            self.outcome.committed = True
             for callback in self._on_commit:
                 callback()
             self._ended()
@@ -156,7 +167,7 @@ class Store:
         return self.connection.writes, self.lake.writes
 
     def _ended(self) -> None:
-        self.in_transaction = False
+        self.in_transaction, self.outcome = False, Outcome()
         self._on_commit.clear()
         self.lake.discard_changes()
         self._journal.settle()

@@ -1,6 +1,7 @@
 """How far a script has got, so that an interrupt can say what became of the statement that it met."""
 
 from labutils.storage import interrupts
+from labutils.storage.store import Outcome
 from labutils.tsql.running import transactions
 from labutils.tsql.session import Session
 from labutils.tsql.syntax import statements as s
@@ -11,8 +12,12 @@ class Position:
         self._session = session
         self._place = ""
         self._writes = False
-        self.committed = False
+        self._outcome = Outcome()
+
+    @property
+    def committed(self) -> bool:
         """Whether the latest statement has committed its changes, or the transaction that it ends."""
+        return self._outcome.committed
 
     def move_to(self, statements: list[s.Statement], writes: bool) -> None:
         """Call before a statement runs, or several that commit together."""
@@ -22,8 +27,7 @@ class Position:
         place = f"line {first}" if first == last else f"lines {first} to {last}"
         if frame.depth:
             place += f" of {frame.procedure or 'the text that EXEC ran'}"
-        self._place, self._writes, self.committed = place, writes, False
-        self._session.store.when_committed(self._note_commit)
+        self._place, self._writes, self._outcome = place, writes, self._session.store.outcome
 
     def on_interrupt(self) -> str:
         if not self._place:
@@ -33,6 +37,3 @@ class Position:
         if self._writes:
             return f"Interrupted at {self._place}: that statement was rolled back, and those before it stand."
         return f"Interrupted at {self._place}, with nothing left half done."
-
-    def _note_commit(self) -> None:
-        self.committed = True

@@ -68,9 +68,7 @@ def python_call(session: Session) -> Iterator[None]:
 
     If it fails before it has changed anything, that transaction stays as it was. If not, the error says so.
     """
-    store, open_before, outcome = session.store, list(session.transactions), [interrupts.NOTHING_CHANGED]
-    if not open_before:
-        store.when_committed(lambda: outcome.append(interrupts.FINISHED))
+    store, open_before, outcome = session.store, list(session.transactions), session.store.outcome
     was_live = bool(open_before) and store.in_transaction
     with store.sparing() as there_before:
         try:
@@ -86,7 +84,8 @@ def python_call(session: Session) -> Iterator[None]:
                 for table in store.catalog.all(Table) if store.in_transaction else ():
                     if table.id not in there_before:
                         tables.drop(store, table)
-                interrupts.say(error, outcome[-1])
+                finished = outcome.committed and not open_before
+                interrupts.say(error, interrupts.FINISHED if finished else interrupts.NOTHING_CHANGED)
                 report(error, rolled_back)
             raise
 
