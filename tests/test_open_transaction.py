@@ -1,5 +1,6 @@
 """What Python calls do to a transaction that the user has open."""
 
+import gc
 from contextlib import nullcontext
 from datetime import date
 
@@ -16,6 +17,7 @@ from labutils import (
     load_file,
     run_usql,
 )
+from labutils.tsql.running.position import Position
 
 DAY = date(2025, 1, 1)
 COPY = "COPY INTO t FROM 'https://a.blob.core.windows.net/data/a.csv'"
@@ -39,6 +41,10 @@ def ws(synapse):
 def test_a_refused_call_leaves_the_transaction_alone(ws, tmp_path, subtests):
     (ragged := tmp_path / "ragged.csv").write_text("a,b\n1,2\n1,2,3,4\n5,6\n")
     (good := tmp_path / "good.csv").write_text("a,b\n1,2\n")
+
+    def second(*ends):
+        Dataflow.together(SOURCE.drop("word").to_table("t"), *ends).run(ws)
+
     calls = {
         "sql": lambda: ws.sql(None),
         "sas letters": lambda: ws.lake.issue_sas("data", "xyz"),
@@ -68,6 +74,13 @@ def test_a_refused_call_leaves_the_transaction_alone(ws, tmp_path, subtests):
         "flow key": lambda: SOURCE.drop("word").to_table("t", mode="upsert", key="n").run(ws),
         "flow new table": lambda: SOURCE.to_table("new", mode="upsert", key="nope").run(ws),
         "flow path": lambda: SOURCE.to_file("data/a.csv").run(ws),
+        "second columns": lambda: second(SOURCE.to_table("#mine")),
+        "second schema": lambda: second(SOURCE.to_table("nope.t")),
+        "second view": lambda: second(SOURCE.to_table("broken")),
+        "second key": lambda: second(SOURCE.to_table("s", mode="upsert", key="n")),
+        "second type": lambda: second(SOURCE.derive(n="CAST('2025-01-01' AS DATE)").to_table("s")),
+        "second path": lambda: second(SOURCE.to_file("data/a.csv")),
+        "same path": lambda: second(SOURCE.to_file("data/b.csv"), SOURCE.drop("n").to_file("data/b.csv")),
         "preview": lambda: SOURCE.filter("nope = 1").preview(ws),
         "usql": lambda: run_usql(ws, ""),
         "factory": lambda: Factory(ws).run("P"),
@@ -86,11 +99,11 @@ def test_a_refused_call_leaves_the_transaction_alone(ws, tmp_path, subtests):
 @pytest.mark.parametrize("failure", ["query", "write", "own #temp", "file"])
 def test_a_failure_that_undoes_the_transaction_says_so(ws, tmp_path, failure):
     (damaged := tmp_path / "a.parquet").write_bytes(b"PAR1" + bytes(40) + b"PAR1")
-    numbers = SOURCE.drop("word")
+    numbers, words = SOURCE.drop("word"), SOURCE.derive(n="word").drop("word")
     call = {
         "query": lambda: SOURCE.filter("1 / (n - 1) = 1").drop("word").to_table("t").run(ws),
-        "write": lambda: Dataflow.together(numbers.to_table("t"), SOURCE.to_table("#mine")).run(ws),
-        "own #temp": lambda: Dataflow.together(numbers.to_table("#mine"), SOURCE.to_table("t")).run(ws),
+        "write": lambda: Dataflow.together(numbers.to_table("t"), words.to_table("#mine")).run(ws),
+        "own #temp": lambda: Dataflow.together(numbers.to_table("#mine"), words.to_table("t")).run(ws),
         "file": lambda: load_file(ws, damaged, "x"),
     }[failure]
     with pytest.raises(LabError) as caught:
@@ -127,3 +140,14 @@ def test_changes_to_the_lake_stand_however_the_transaction_ends(ws, tmp_path, no
     with Workspace(ws.folder, clock=lambda: now) as reopened:
         check(reopened)
         assert reopened.sql("SELECT COUNT(*) FROM t WHERE n = 7").rows == [(int(end == "COMMIT"),)]
+
+
+def test_scripts_that_only_read_leave_nothing_waiting_for_the_commit(ws):
+    def positions():
+        gc.collect()
+        return sum(type(each) is Position for each in gc.get_objects())
+
+    before = positions()
+    for _ in range(20):
+        ws.sql("PRINT 1")
+    assert positions() <= before

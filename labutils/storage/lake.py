@@ -110,6 +110,18 @@ class Lake:
                 message = f"{own} is one of your own files, which the lake can read but not change or delete."
                 raise LabError(message, hint=f"use another path, or change it in the folder {MY_FILES}.")
 
+    def require_writable(self, location: Location) -> None:
+        self.require_changeable([location])
+        target = self._stored(location)
+        if sys.platform == "win32" and is_reserved_on_windows(str(location)):
+            hint = 'avoid < > : " | ? * \\, a dot or space at the end, and device names such as NUL.'
+            raise LabError(f"{location} is not a path that Windows can store.", hint=hint)
+        if is_another_spelling(target, self._root):
+            message = f"{location} differs only in case from a name in the lake, and this disk ignores case."
+            raise LabError(message, hint="spell it as the lake does, or choose another name.")
+        if not location.path or target.is_dir() or any(self._originals(location)):
+            raise LabError(f"{location} is a folder.", hint=f"name the file too, as in {location}/sales.csv.")
+
     def matching(self, pattern: Location, deep: bool = True) -> list[LakeFile]:
         return self._files(pattern.top, self.matching_paths(pattern, deep))
 
@@ -137,7 +149,8 @@ class Lake:
     @contextmanager
     def writing(self, location: Location) -> Iterator[Path]:
         """A path to write to. The file appears at `location` whole, once the block has succeeded."""
-        target = self._target(location)
+        self.require_writable(location)
+        target = self._stored(location)
         try:
             with TemporaryDirectory(dir=self._scratch) as folder:
                 draft = Path(folder, "draft")
@@ -150,7 +163,7 @@ class Lake:
     @contextmanager
     def writing_at_commit(self, location: Location) -> Iterator[Path]:
         """As `writing`, but the file is part of the open transaction, and appears only if that commits."""
-        self._target(location)
+        self.require_writable(location)
         try:
             with ExitStack() as undo:
                 draft = Path(mkdtemp(dir=self._scratch), "draft")
@@ -162,7 +175,7 @@ class Lake:
         self._change(location, draft)
 
     def delete_at_commit(self, location: Location) -> None:
-        """Remove a file as part of the open transaction."""
+        """Remove a file as part of the open transaction. For a folder, see `Journal.apply`."""
         self.require_changeable([location])
         self._change(location, None)
 
@@ -209,19 +222,6 @@ class Lake:
         self.writes += 1
         _discard(self._pending.get(location))
         self._pending[location] = draft
-
-    def _target(self, location: Location) -> Path:
-        self.require_changeable([location])
-        target = self._stored(location)
-        if sys.platform == "win32" and is_reserved_on_windows(str(location)):
-            hint = 'avoid < > : " | ? * \\, a dot or space at the end, and device names such as NUL.'
-            raise LabError(f"{location} is not a path that Windows can store.", hint=hint)
-        if is_another_spelling(target, self._root):
-            message = f"{location} differs only in case from a name in the lake, and this disk ignores case."
-            raise LabError(message, hint="spell it as the lake does, or choose another name.")
-        if not location.path or target.is_dir() or any(self._originals(location)):
-            raise LabError(f"{location} is a folder.", hint=f"name the file too, as in {location}/sales.csv.")
-        return target
 
     def _originals(self, location: Location) -> Iterator[tuple[str, Path]]:
         if self.my_files and location.container == MY_FILES:

@@ -1,12 +1,12 @@
 """Writing a flow's rows to a table."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from labutils.errors import LabError, did_you_mean, listed
 from labutils.ingest.target import NewTable
 from labutils.modelling import conventions, tsql_text
-from labutils.modelling.dataflow import fitted_tables
+from labutils.modelling.dataflow import fitted_tables, fragments
 from labutils.modelling.dataflow import steps as s
 from labutils.modelling.dataflow.bench import Bench, inside, source_relation
 from labutils.modelling.dataflow.relations import (
@@ -30,29 +30,35 @@ from labutils.storage.entries import Column, Database, Table
 from labutils.storage.tables import Appender
 from labutils.storage.types import Family, SqlType
 from labutils.tsql import names, permissions
-from labutils.tsql.running import enforcement
+from labutils.tsql.binding import queries
+from labutils.tsql.binding.values import Value
+from labutils.tsql.running import enforcement, inserts
 
 _UTF8_BYTES_PER_CHARACTER = 3
 
 
-def to_table(bench: Bench, step: s.TableDestination, rows: Relation) -> Written:
+def writer(bench: Bench, step: s.TableDestination, rows: Relation) -> Callable[[], Written]:
+    """Check the destination, create it if it is new, and give what writes it."""
     _require_key_for_marks(step, rows)
     ws, database = bench.ws, bench.database_of(step.table)
     if database != ws.session.database:  # the steps' expressions belong to the flow's own database
         rows = bench.store(rows)
-        bench.remark(f"What follows runs in the database {database.name}.")
     with inside(ws, database):
         existing = names.find(ws.session, tsql_text.parsed(step.table))
-        is_new = existing is None
         if isinstance(existing, Table) and existing.fitted_to_data:
             rows = fitted_tables.with_no_value_changed(bench, rows, existing)
-        if database.platform_name == "lakehouse":
-            written = _to_lakehouse(bench, step, rows, is_new)
-        else:
-            if is_new:
-                _create(bench, step.table, _columns_for(rows, database))
-            written = _write(bench, step, rows, names.table(ws.session, tsql_text.parsed(step.table)))
-    return replace(written, created=is_new)
+        is_lakehouse = database.platform_name == "lakehouse"
+        table = (_in_lakehouse if is_lakehouse else _in_warehouse)(bench, step, rows, existing is None)
+        _require_fit(bench, step, rows, table)
+
+    def write() -> Written:
+        if database != ws.session.database:
+            bench.remark(f"What follows runs in the database {database.name}.")
+        with inside(ws, database):
+            written = (_to_lakehouse if is_lakehouse else _write)(bench, step, rows, table)
+        return replace(written, created=existing is None)
+
+    return write
 
 
 def require_none_overwritten(bench: Bench, ends: Sequence[s.Destination]) -> None:
@@ -69,7 +75,7 @@ def require_none_overwritten(bench: Bench, ends: Sequence[s.Destination]) -> Non
 def _place(bench: Bench, step: s.Destination) -> tuple[tuple[str, ...], bool]:
     """Where a destination writes, however that is spelt, and whether it replaces what is there."""
     if isinstance(step, s.FileDestination):
-        return (step.path,), step.replace
+        return (str(fragments.lake_path(step.path)),), "*" not in step.path
     assert isinstance(step, s.TableDestination)
     table = tsql_text.parsed(step.table)
     parts = (bench.database_of(step.table).name, table.schema or "dbo", table.name)
@@ -83,9 +89,40 @@ def _require_key_for_marks(step: s.TableDestination, rows: Relation) -> None:
         raise LabError("key= has no meaning for a plain append.", hint='did you mean mode="upsert"?')
 
 
+def _in_warehouse(bench: Bench, step: s.TableDestination, rows: Relation, is_new: bool) -> Table:
+    if is_new:
+        _create(bench, step.table, _columns_for(rows, bench.ws.session.database))
+    return names.table(bench.ws.session, tsql_text.parsed(step.table))
+
+
+def _require_fit(bench: Bench, step: s.TableDestination, rows: Relation, table: Table) -> None:
+    session = bench.ws.session
+    _require_columns(rows, table, step.table)
+    if step.key:
+        pairs = _key_pairs(bench, step, rows, table)
+        _require_whole_keys(pairs)
+        _require_unique_keys(bench, rows, pairs, f"{_action(step, rows)} <> 'insert'")
+    else:
+        permissions.require(session, "INSERT", table)
+        inserts.target_columns(session, table, [column.name for column in rows.columns])
+    scope = queries.statement_scope(session)
+    for column in rows.columns:  # some types never convert, whatever their values
+        if column.name.lower() not in map(str.lower, step.key):
+            inserts.stored(Value(column.stored_as, column.type), table, table.column(column.name), scope)
+
+
+def _key_pairs(bench: Bench, step: s.TableDestination, rows: Relation, table: Table) -> list[KeyPair]:
+    stored = source_relation(tsql_text.table_name(bench.ws, table), table.columns)
+    return key_pairs(tuple((column, column) for column in step.key), rows, stored, step.table)
+
+
+def _action(step: s.TableDestination, rows: Relation) -> str:
+    unmarked = literal("upsert" if step.mode == "upsert" else "insert")
+    return f"COALESCE({prefixed('i', ACTION)}, {unmarked})" if ACTION in rows.hidden else unmarked
+
+
 def _write(bench: Bench, step: s.TableDestination, rows: Relation, table: Table) -> Written:
     sql = tsql_text.table_name(bench.ws, table)
-    _require_columns(rows, table, step.table)
     if step.key:
         return _by_key(bench, step, rows, table)
     deleted = 0
@@ -99,12 +136,11 @@ def _write(bench: Bench, step: s.TableDestination, rows: Relation, table: Table)
 
 def _by_key(bench: Bench, step: s.TableDestination, rows: Relation, table: Table) -> Written:
     sql = tsql_text.table_name(bench.ws, table)
-    on = tuple((column, column) for column in step.key)
-    pairs = key_pairs(on, rows, source_relation(sql, table.columns), step.table)
-    _require_whole_keys(pairs)
-    is_marked, unmarked = ACTION in rows.hidden, literal("upsert" if step.mode == "upsert" else "insert")
-    action = f"COALESCE({prefixed('i', ACTION)}, {unmarked})" if is_marked else unmarked
-    _require_unique_keys(bench, rows, pairs, f"{action} <> 'insert'")
+    pairs, action, is_marked = (
+        _key_pairs(bench, step, rows, table),
+        _action(step, rows),
+        ACTION in rows.hidden,
+    )
     matched = f"FROM {sql} AS r\nJOIN {rows.sql} AS i ON {equal(pairs)}"
     is_absent = f"NOT EXISTS (SELECT 1 FROM {sql} AS r WHERE {equal(pairs)})"
     keys = [ours for ours, _ in pairs]
@@ -188,17 +224,20 @@ def _type_in(database: Database, type_: SqlType) -> SqlType:
     }[type_.family]
 
 
-def _to_lakehouse(bench: Bench, step: s.TableDestination, rows: Relation, is_new: bool) -> Written:
-    """T-SQL cannot change a lakehouse, so it changes a #temp table, whose rows are then moved across."""
-    session, store = bench.ws.session, bench.ws.store
+def _in_lakehouse(bench: Bench, step: s.TableDestination, rows: Relation, is_new: bool) -> Table:
+    session = bench.ws.session
     permissions.require_owner(session, "write to a lakehouse")
     if is_new:
-        table = NewTable(session, step.table, False).create(_columns_for(rows, session.database))
-    else:
-        found = tsql_text.relation(bench.ws, step.table)
-        if not isinstance(found, Table):
-            raise LabError(f"{found} is a view, and a destination needs a table.", 4909)
-        table = found
+        return NewTable(session, step.table, False).create(_columns_for(rows, session.database))
+    found = tsql_text.relation(bench.ws, step.table)
+    if not isinstance(found, Table):
+        raise LabError(f"{found} is a view, and a destination needs a table.", 4909)
+    return found
+
+
+def _to_lakehouse(bench: Bench, step: s.TableDestination, rows: Relation, table: Table) -> Written:
+    """T-SQL cannot change a lakehouse, so it changes a #temp table, whose rows are then moved across."""
+    store = bench.ws.store
     draft, values = bench.temporary_table(table.columns), {c.name: c.stored_as for c in table.columns}
     bench.remark(f"[{draft.name}] stands in for {table}, which T-SQL cannot change.")
     is_plain_append = step.mode == "append" and not step.key

@@ -1,7 +1,8 @@
 """Writing a flow's rows to a file in the lake. It appears when the run commits."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
 from labutils.errors import LabError
@@ -21,17 +22,24 @@ from labutils.tsql.binding import queries
 _SEPARATORS = {"csv": ",", "tsv": "\t"}
 
 
-def to_file(bench: Bench, step: s.FileDestination, rows: Relation) -> Written:
-    """`rows` are stored."""
+def writer(bench: Bench, step: s.FileDestination, rows: Relation) -> Callable[[], Written]:
+    """Check the destination, and give what writes it. `rows` are stored."""
     session, store = bench.ws.session, bench.ws.store
     permissions.require_owner(session, "write to the lake without a credential")
     if ACTION in rows.hidden:
         raise LabError("a file cannot take the updates and deletes of an alter row.", hint="write a table.")
     file = free_name(store.lake, fragments.lake_path(step.path))
-    is_new = not store.lake.under(file)
-    if not (is_new or step.replace):
+    if store.lake.under(file) and not step.replace:
         hint = "pass replace=True, or put a * in the name to add a numbered file on each run."
         raise LabError(f"{file} is already in the lake.", hint=hint)
+    store.lake.require_writable(file)
+    return partial(_write, bench, step, rows)
+
+
+def _write(bench: Bench, step: s.FileDestination, rows: Relation) -> Written:
+    session, store = bench.ws.session, bench.ws.store
+    file = free_name(store.lake, fragments.lake_path(step.path))  # an earlier destination may take a number
+    is_new = not store.lake.under(file)
     text = select(rows.listing(), f"FROM {rows.sql}" + f"\nORDER BY {name(ORDER)}" * (ORDER in rows.hidden))
     query = queries.bind(fragments.select(text).query, queries.statement_scope(session)).sql
     if step.file_format == "parquet":

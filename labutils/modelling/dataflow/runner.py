@@ -172,15 +172,21 @@ class _Work:
         for step in ends:
             with self._working_on(step):
                 self._make_ready(step, is_alone=len(ends) == 1)
+        # All are checked before any is written, so that a refusal can leave an open transaction alone.
+        writers = [self._checked(step) for step in ends]
         written = []
-        for step in ends:
+        for step, write in zip(ends, writers, strict=True):
             with self._working_on(step):
-                rows = self.streams[step.inputs[0]]
-                if isinstance(step, s.FileDestination):
-                    written.append(lake_files.to_file(self.bench, step, rows))
-                elif isinstance(step, s.TableDestination):
-                    written.append(destinations.to_table(self.bench, step, rows))
+                written.append(write())
         return tuple(written)
+
+    def _checked(self, step: s.Destination) -> Callable[[], Written]:
+        rows = self.streams[step.inputs[0]]
+        with self._working_on(step):
+            if isinstance(step, s.FileDestination):
+                return lake_files.writer(self.bench, step, rows)
+            assert isinstance(step, s.TableDestination)
+            return destinations.writer(self.bench, step, rows)
 
     def _make_ready(self, step: s.Destination, is_alone: bool) -> None:
         """Only a lone, plain append can take its rows as they are worked out."""
