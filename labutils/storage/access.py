@@ -5,7 +5,6 @@ these settings are no part of any database, so a change to them stands whatever 
 """
 
 import hashlib
-import hmac
 from base64 import b64encode
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -14,7 +13,7 @@ from urllib.parse import parse_qsl, urlencode
 from labutils.errors import LabError, listed
 from labutils.storage import roles
 from labutils.storage.entries import RoleAssignment, StorageAccount, same_name
-from labutils.storage.issued import FINGERPRINT_LENGTH, fingerprint
+from labutils.storage.issued import FINGERPRINT_LENGTH, fingerprint, fingerprints, sign
 from labutils.storage.platforms import ACCOUNT_KEY, SAS
 from labutils.storage.store import Store
 
@@ -47,7 +46,7 @@ def account(store: Store) -> StorageAccount:
 def adopt(store: Store, other: StorageAccount) -> None:
     """Honour the key and the signatures that another workspace issued."""
     own = account(store)
-    issued = tuple(dict.fromkeys((*own.issued, *other.issued)))
+    issued = tuple(dict.fromkeys((*fingerprints(own), *fingerprints(other))))
     store.catalog.put_apart(replace(own, signer=other.signer, key_digest=other.key_digest, issued=issued))
 
 
@@ -86,7 +85,7 @@ def issue_sas(store: Store, container: str, permissions: str, expiry: datetime) 
         "sp": "".join(letter for letter in PERMISSIONS if letter in permissions),
         "se": expiry.strftime(_TIME_FORMAT),
     }
-    signature = _sign(account(store), container, terms)
+    signature = sign(account(store), container, terms)
     store.catalog.put_apart(_noting(account(store), signature))
     return urlencode({**terms, "sig": signature}, safe=":")
 
@@ -110,14 +109,14 @@ def authorize(
     container: str,
     credential: Credential | None,
     needed: str,
-    mend: str = _IN_COPY,
+    how_to: str = _IN_COPY,
     *,
     sql_user: str | None = None,
 ) -> None:
     """Refuse unless `credential` gives the `needed` permissions. Any will do for an open container.
 
-    `mend` says how the statement at hand takes a credential. A `sql_user` is one whom the database knows and
-    Azure does not, so the roles of whoever signed in are not theirs.
+    `how_to` says how the statement at hand takes a credential. A `sql_user` is one whom the database knows
+    and Azure does not, so the roles of whoever signed in are not theirs.
     """
     settings = store.catalog.account
     if settings is None or container not in settings.private_containers:
@@ -126,7 +125,7 @@ def authorize(
         identity = credential.identity if credential else roles.ME
         if sql_user and same_name(identity, roles.ME):
             cause = f"it is private, and {sql_user} is a SQL user, who has no Azure identity to hold a role"
-            raise _denied(container, cause, mend)
+            raise _denied(container, cause, how_to)
         held = role_permissions(store, identity, container)
         if held >= set(needed):
             return
@@ -135,9 +134,9 @@ def authorize(
             raise _denied(container, "the identity's role allows reading, and not writing", hint)
         if identity.title() in roles.IDENTITIES:
             role = roles.READER if needed == TO_READ else roles.CONTRIBUTOR
-            mend = f'run ws.lake.assign_role("{role}", to="{identity.title()}").'
+            how_to = f'run ws.lake.assign_role("{role}", to="{identity.title()}").'
         who = "no credential was given" if credential is None else "that identity has no role on its data"
-        raise _denied(container, f"it is private, and {who}", mend)
+        raise _denied(container, f"it is private, and {who}", how_to)
     terms = dict(parse_qsl(seal(credential.secret or "").removeprefix(_SEALED)))
     if credential.identity == SAS:
         _check_sas(settings, container, terms, needed, store.clock())
@@ -149,7 +148,7 @@ def authorize(
 def _check_sas(
     settings: StorageAccount, container: str, terms: dict[str, str], needed: str, now: datetime
 ) -> None:
-    if not _is_same(terms.pop("digest", None), fingerprint(_sign(settings, container, terms))):
+    if not _is_same(terms.pop("digest", None), fingerprint(sign(settings, container, terms))):
         hint = "paste the whole token, unchanged. It works only for the container that it was issued for."
         raise _denied(container, "the shared access signature is not valid for it", hint)
     expiry = datetime.strptime(terms["se"], _TIME_FORMAT)
@@ -161,13 +160,8 @@ def _check_sas(
         raise _denied(container, cause, f'issue one with the permissions "{needed}".')
 
 
-def _sign(settings: StorageAccount, container: str, terms: dict[str, str]) -> str:
-    signed = urlencode([("container", container), *sorted(terms.items())])
-    return b64encode(hmac.digest(settings.signer.encode(), signed.encode(), "sha256")).decode()
-
-
 def _noting(settings: StorageAccount, secret: str) -> StorageAccount:
-    return replace(settings, issued=tuple(dict.fromkeys((*settings.issued, fingerprint(secret)))))
+    return replace(settings, issued=tuple(dict.fromkeys((*fingerprints(settings), fingerprint(secret)))))
 
 
 def _is_same(digest: str | None, other: str | None) -> bool:

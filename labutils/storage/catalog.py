@@ -6,14 +6,12 @@ from a copy in memory.
 
 import json
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache
 from typing import TypeVar
 
 from pydantic import TypeAdapter
 
 from labutils.errors import LabError
-from labutils.storage import issued
 from labutils.storage.connection import Connection
 from labutils.storage.entries import (
     KINDS,
@@ -22,7 +20,6 @@ from labutils.storage.entries import (
     InDatabase,
     InSchema,
     Procedure,
-    PublishedFlow,
     StorageAccount,
     Table,
     View,
@@ -103,9 +100,9 @@ class Catalog:
         return self._highest_id
 
     def put(self, entry: Entry) -> None:
-        """Add an entry, or replace the one with its key. No secret of the lake's is kept in a definition."""
+        """Add an entry, or replace the one with its key."""
         self._uncommitted = True
-        self._put(self._sealed(entry), self._connection.rows)
+        self._put(entry, self._connection.rows)
 
     def put_apart(self, entry: Entry) -> None:
         """As `put`, but it commits at once, and no ROLLBACK undoes it. Keep each kind to one of the two."""
@@ -123,18 +120,6 @@ class Catalog:
     def rolled_back(self) -> None:
         if self._uncommitted:
             self._loaded, self._uncommitted = None, False
-
-    def _sealed(self, entry: Entry) -> Entry:
-        if isinstance(entry, View | Procedure | PublishedFlow):
-            return replace(entry, definition=issued.sealed(entry.definition, self.account))
-        if isinstance(entry, Table) and any(c.definition for c in entry.constraints):
-            account = self.account
-            constraints = (
-                replace(c, definition=c.definition and issued.sealed(c.definition, account))
-                for c in entry.constraints
-            )
-            return replace(entry, constraints=tuple(constraints))
-        return entry
 
     def _put(self, entry: Entry, run: Callable[[str], object]) -> None:
         kind, key = type(entry).__name__, _folded(entry.key)

@@ -5,17 +5,23 @@ found in a variable, a comment or a URL alike, and text that merely looks like o
 """
 
 import hashlib
+import hmac
 import re
-from collections.abc import Iterator
+from base64 import b64encode
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
-from urllib.parse import unquote
+from urllib.parse import unquote, urlencode
 
+from labutils.errors import LabError
 from labutils.storage.entries import StorageAccount
+from labutils.storage.store import Store
 
 FINGERPRINT_LENGTH = 32
+STAND_IN = re.compile(rf"sealed_([0-9a-f]{{{FINGERPRINT_LENGTH}}})")
 
 _SIGNATURE_LENGTH, _KEY_LENGTH = 43, 86  # in Base64, before the padding
-_STAND_IN = re.compile(rf"sealed_([0-9a-f]{{{FINGERPRINT_LENGTH}}})")
+_TERM = re.compile(r"(sv|sr|sp|se)=([\w:-]+)")
+_REACH_OF_TERMS = 300
 # T-SQL can write one string as 'two ' + 'pieces', or carry it over a line with a backslash.
 _JOINT = r"'++\s*+\+\s*+[Nn]?'++|\\\r?\n"
 _JOINTS = rf"(?:{_JOINT})*+"
@@ -37,45 +43,72 @@ class Found(NamedTuple):
 
 def fingerprint(secret: str) -> str:
     """Enough to recognise a key or the sig of a signature, and too little to rebuild it."""
-    if stand_in := _STAND_IN.fullmatch(secret.strip()):
+    if stand_in := STAND_IN.fullmatch(secret.strip()):
         return stand_in[1]
     return hashlib.sha256(secret.strip().encode()).hexdigest()[:FINGERPRINT_LENGTH]
 
 
-def find(text: str, account: StorageAccount | None) -> Iterator[Found]:
+def fingerprints(account: StorageAccount) -> tuple[str, ...]:
+    """Of all that the account has issued. labutils 0.1 kept only a longer digest of the newest key."""
+    newest = [account.key_digest[:FINGERPRINT_LENGTH]] if account.key_digest else []
+    return tuple(dict.fromkeys((*account.issued, *newest)))
+
+
+def sign(account: StorageAccount, container: str, terms: Mapping[str, str]) -> str:
+    signed = urlencode([("container", container), *sorted(terms.items())])
+    return b64encode(hmac.digest(account.signer.encode(), signed.encode(), "sha256")).decode()
+
+
+def find(text: str, account: StorageAccount | None, containers: Sequence[str] = ()) -> Iterator[Found]:
+    """A signature from labutils 0.1 has no fingerprint, so it is signed again for each of `containers`."""
     if account:
-        yield from filter(None, (_at_end_of(run, account) for run in _RUN.finditer(text)))
+        yield from filter(None, (_at_end_of(run, account, containers) for run in _RUN.finditer(text)))
 
 
-def sealed(text: str, account: StorageAccount | None) -> str:
+def require_none(store: Store, text: str, holder: str) -> None:
+    """Refuse a definition that holds a secret, and in which a stand-in would be a wrong value."""
+    if found := next(_find_in(store, text), None):
+        what = "an account key" if len(found.secret) > _KEY_LENGTH else "a shared access signature"
+        message = f"{holder} holds {what} of this workspace, and no definition may store one."
+        raise LabError(message, hint="take it out. If it is needed as data, INSERT it into a table.")
+
+
+def sealed(store: Store, text: str) -> str:
     """`text` with a stand-in for each secret, which opens what the secret does.
 
     It is the shorter of the two, so it fits the same variable, and the text keeps its quotes and its lines.
     """
     pieces, at = [], 0
-    for start, end, secret in find(text, account):
+    for start, end, secret in _find_in(store, text):
         pieces += [text[at:start], f"sealed_{fingerprint(secret)}", *re.findall(_JOINT, text[start:end])]
         at = end
     return "".join([*pieces, text[at:]])
 
 
-def _at_end_of(run: re.Match[str], account: StorageAccount) -> Found | None:
+def _find_in(store: Store, text: str) -> Iterator[Found]:
+    if account := store.catalog.account:
+        yield from find(text, account, [*store.lake.containers(), *account.private_containers])
+
+
+def _at_end_of(run: re.Match[str], account: StorageAccount, containers: Sequence[str]) -> Found | None:
     text = run.string
     # No secret, however it is written, is longer than this.
     pieces = _PIECE.finditer(text, max(run.start(), run.end("body") - 4000), run.end("body"))
     characters = [piece for piece in pieces if piece["character"]]
+    terms = _terms_before(run)
+    known = {*fingerprints(account), *(fingerprint(sign(account, each, terms)) for each in containers)}
     for length, padding in ((_KEY_LENGTH, "=="), (_SIGNATURE_LENGTH, "=")):
         if len(last := characters[-length:]) == length:
             secret = "".join(_plain(piece[0]) for piece in last) + padding
-            # Signatures that labutils 0.1 issued have no fingerprint, and are known by their name.
-            is_named = len(characters) == _SIGNATURE_LENGTH and text.endswith("sig=", 0, run.start())
-            if is_named or _is_issued(secret, account):
+            if fingerprint(secret) in known:
                 return Found(last[0].start(), run.end(), secret)
     return None
 
 
-def _is_issued(secret: str, account: StorageAccount) -> bool:
-    return fingerprint(secret) in (*account.issued, (account.key_digest or "")[:FINGERPRINT_LENGTH])
+def _terms_before(run: re.Match[str]) -> dict[str, str]:
+    """The nearest of each term that a signature signs."""
+    before = run.string[max(0, run.start() - _REACH_OF_TERMS) : run.start()]
+    return dict(_TERM.findall(unquote(unquote(re.sub(_JOINT, "", before)))))
 
 
 def _plain(character: str) -> str:

@@ -45,3 +45,10 @@ def test_bad_declarations_say_what_is_allowed(name, arguments, words):
 def test_real_types_that_are_not_built_are_refused_by_name():
     with pytest.raises(Unsupported, match="XML"):
         types.declare("xml")
+
+
+@pytest.mark.parametrize("written", ["DATETIME2(-1)", "VARCHAR(-1)", "DECIMAL(5, -2)", "FLOAT(+24)"])
+def test_a_size_has_no_sign(synapse, written):
+    for script in ("DECLARE @x {}", "CREATE TABLE t (x {})", "SELECT CAST(NULL AS {})"):
+        with pytest.raises(LabError, match="no sign"):
+            synapse.sql(script.format(written))

@@ -3,6 +3,7 @@
 from labutils.errors import LabError, did_you_mean, listed
 from labutils.modelling.dataflow import fragments, runner, wiring
 from labutils.modelling.dataflow.steps import Description
+from labutils.storage import issued
 from labutils.storage.entries import PublishedFlow
 from labutils.tsql import permissions
 from labutils.tsql.running import transactions
@@ -15,9 +16,10 @@ def publish(ws: Workspace, name: str, flow: Description) -> None:
     fragments.plain_name(name)
     runner.require_destination(flow)
     pinned = flow.model_copy(update={"database": flow.database or ws.session.database_name})
-    catalog = ws.store.catalog
+    catalog, definition = ws.store.catalog, pinned.model_dump_json()
+    issued.require_none(ws.store, definition, f"the flow {name}")
     with transactions.python_call(ws.session), ws.session.writing():
-        catalog.put(PublishedFlow(id=catalog.new_id(), name=name, definition=pinned.model_dump_json()))
+        catalog.put(PublishedFlow(id=catalog.new_id(), name=name, definition=definition))
 
 
 def published(ws: Workspace, name: str) -> Description:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from sqlglot import exp
 
 from labutils.errors import LabError
+from labutils.storage import issued
 from labutils.storage.entries import Constraint, Table
 from labutils.storage.platforms import Feature, NotOnPlatformError, Platform
 from labutils.storage.types import MAX
@@ -27,6 +28,8 @@ def add(session: Session, table: Table, definitions: list[s.ConstraintDefinition
         name = definition.name or f"{_PREFIXES[definition.kind]}__{table.name[:100]}__{number}"
         names.require_free(session, table.database, table.schema, name)
         columns = tuple(table.column(column).name for column in definition.columns)
+        holder = f"the {definition.kind} on {'.'.join((str(table), *columns))}"
+        issued.require_none(session.store, definition.definition or "", holder)
         constraint = Constraint(
             id=number,
             name=name,

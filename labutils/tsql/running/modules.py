@@ -5,6 +5,7 @@ from dataclasses import fields, replace
 from sqlglot import exp
 
 from labutils.errors import LabError, Unsupported
+from labutils.storage import issued
 from labutils.storage.entries import (
     InSchema,
     Procedure,
@@ -12,13 +13,15 @@ from labutils.storage.entries import (
 )
 from labutils.tsql import names, permissions
 from labutils.tsql.binding import ctes, queries
-from labutils.tsql.running import selects
+from labutils.tsql.running import selects, stand_ins
 from labutils.tsql.session import Session
 from labutils.tsql.syntax import statements as s
+from labutils.tsql.syntax.parser import parse_module
 
 
 def define_view(session: Session, statement: s.DefineView) -> None:
     place = _place_for(session, statement, View)
+    issued.require_none(session.store, statement.text, f"the view {place}")
     draft = View(**vars(place), definition=statement.text, columns=())
     scope = queries.statement_scope(session)
     scope = ctes.bind(
@@ -29,18 +32,23 @@ def define_view(session: Session, statement: s.DefineView) -> None:
     if any(table.name.startswith("#") for tree in trees for table in tree.find_all(exp.Table)):
         raise LabError("a view cannot read a #temp table.", 4508)
     query = ctes.with_names(scope.subquery(statement.select.query), statement.columns, str(place))
-    _store(session, replace(draft, columns=tuple(selects.column_for(c, scope) for c in query.columns)))
+    columns = tuple(selects.column_for(column, scope) for column in query.columns)
+    session.store.catalog.put(replace(draft, columns=columns))
 
 
 def define_procedure(session: Session, statement: s.DefineProcedure) -> None:
-    _store(session, Procedure(**vars(_place_for(session, statement, Procedure)), definition=statement.text))
-
-
-def _store(session: Session, module: View | Procedure) -> None:
-    catalog = session.store.catalog
-    catalog.put(module)
-    if catalog.get(type(module), *module.key) != module:
-        session.emit(f"A key or signature in {module} was replaced by a stand-in, which works as a SECRET.")
+    place, text = _place_for(session, statement, Procedure), issued.sealed(session.store, statement.text)
+    if text != statement.text:
+        sealed = parse_module(text)
+        assert isinstance(sealed, s.DefineProcedure)
+        if stand_ins.is_used_as_a_value(sealed):
+            raise LabError(
+                f"the procedure {place} uses a key or signature of this workspace as a value, "
+                "and no definition may store one.",
+                hint="pass it in as an argument.",
+            )
+        session.emit(f"A key or signature in {place} was replaced by a stand-in, which works as a SECRET.")
+    session.store.catalog.put(Procedure(**vars(place), definition=text))
 
 
 def _place_for(session: Session, statement: s.Module, kind: type[InSchema]) -> InSchema:

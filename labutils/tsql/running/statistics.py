@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from labutils.errors import LabError, Unsupported, did_you_mean
+from labutils.storage import issued
 from labutils.storage.entries import AnyTable, Statistics, Table, same_name
 from labutils.storage.platforms import Feature
 from labutils.tsql import names, permissions
@@ -27,6 +28,7 @@ def create(session: Session, statement: s.CreateStatistics) -> None:
         hint = f"refresh them with UPDATE STATISTICS {table}."
         raise LabError(f"{table} already has statistics called {statement.name}.", 1927, hint)
     if statement.filter:
+        issued.require_none(session.store, statement.filter, f"the filter of {statement.name}")
         source = Source(table.key, [Output(c.name, Value(c.stored_as, c.type)) for c in table.columns])
         queries.statement_scope(session).inner([source]).condition(parse_expression(statement.filter))
     number = max((other.number for other in table.statistics), default=1) + 1  # 1 is the clustered index's

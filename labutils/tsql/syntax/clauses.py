@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from labutils.errors import LabError, did_you_mean
 from labutils.storage.types import SqlType
 from labutils.tsql.syntax import options
-from labutils.tsql.syntax.cursor import STRINGS, Cursor
-from labutils.tsql.syntax.lexer import Kind
+from labutils.tsql.syntax.cursor import Cursor
+from labutils.tsql.syntax.lexer import STRINGS, Kind
 
 _TABLE_HINTS = (
     *("FORCESCAN", "FORCESEEK", "HOLDLOCK", "IGNORE_CONSTRAINTS", "IGNORE_TRIGGERS", "INDEX", "KEEPDEFAULTS"),

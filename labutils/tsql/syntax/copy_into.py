@@ -2,8 +2,8 @@
 
 from labutils.tsql.syntax import changes, options, trees
 from labutils.tsql.syntax import statements as s
-from labutils.tsql.syntax.cursor import STRINGS, Cursor
-from labutils.tsql.syntax.lexer import Kind
+from labutils.tsql.syntax.cursor import Cursor
+from labutils.tsql.syntax.lexer import STRINGS, Kind
 
 
 def copy(cursor: Cursor) -> s.Copy:

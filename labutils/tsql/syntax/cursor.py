@@ -11,11 +11,9 @@ from labutils.storage.databases import LONGEST_NAME
 from labutils.storage.types import SqlType
 from labutils.tsql.syntax import sealing
 from labutils.tsql.syntax.keywords import RESERVED, STATEMENT_WORDS, THE_TSQL_WAY
-from labutils.tsql.syntax.lexer import Kind, Token
+from labutils.tsql.syntax.lexer import STRINGS, Kind, Token
 
 T = TypeVar("T")
-
-STRINGS = (Kind.STRING, Kind.UNICODE)
 
 
 class ObjectName(NamedTuple):
@@ -148,16 +146,17 @@ class Cursor:
         name = self.take("DOUBLE PRECISION", "CHAR VARYING", "CHARACTER VARYING", "DOUBLE") or self.name()
         if self.at("."):
             raise self.unsupported("user-defined types", "use a built-in type, or a #temp table for rows.")
-        sizes = (
-            self.bracketed(lambda: types.MAX if self.take("MAX") else abs(self.integer()))
-            if self.at("(")
-            else []
-        )
+        sizes = self.bracketed(self._size) if self.at("(") else []
         try:
             return types.declare(name, sizes, default_length)
         except LabError as error:
             error.line = line
             raise
+
+    def _size(self) -> int:
+        if self.coming("-", "+"):
+            raise self.error("a size with no sign")
+        return types.MAX if self.take("MAX") else self.integer()
 
     def collated(self, type_: SqlType) -> SqlType:
         """`type_` with the COLLATE clause that comes next, if one does."""
@@ -194,15 +193,18 @@ class Cursor:
             self.next()
 
     def text_since(self, first: Token) -> str:
-        """Fit to be stored: its secrets are sealed and its passwords gone."""
+        return self.script[first.start : self.peek(-1).end]
+
+    def sealed_text_since(self, first: Token) -> str:
+        """A procedure, fit to be stored: its secrets are sealed and its passwords gone."""
         pieces, at = [], first.start
         since = bisect_left(self._tokens, first.start, key=lambda token: token.start)
-        for token in (token for token in self._tokens[since : self.position] if token.kind in STRINGS):
-            stand_in = self._hidden.get(token) or sealing.sealed(token.text)
-            if stand_in != token.text:
-                opening = self.script.index("'", token.start)
-                pieces += [self.script[at:opening], "'" + stand_in.replace("'", "''") + "'"]
-                at = token.end
+        tokens = self._tokens[since : self.position]
+        hidden = sealing.stand_ins(tokens) | self._hidden
+        for token in filter(hidden.__contains__, tokens):
+            opening = self.script.index("'", token.start)
+            pieces += [self.script[at:opening], "'" + hidden[token].replace("'", "''") + "'"]
+            at = token.end
         return "".join([*pieces, self.script[at : self.peek(-1).end]])
 
     def error(self, expected: str | None = None, ahead: int = 0) -> LabError:

@@ -23,6 +23,9 @@ class Kind(Enum):
     END = auto()
 
 
+STRINGS = (Kind.STRING, Kind.UNICODE)
+
+
 class Token(NamedTuple):
     kind: Kind
     text: str

@@ -223,7 +223,8 @@ class _Parser:
         verb, _, kind = phrase.rpartition(" ")
         outer_variables, cursor.variables = cursor.variables, {}
         module = definitions.define_view(cursor, verb) if kind == "VIEW" else self._procedure(verb)
-        module.text, cursor.variables = cursor.text_since(first), outer_variables
+        module.text = cursor.text_since(first) if kind == "VIEW" else cursor.sealed_text_since(first)
+        cursor.variables = outer_variables
         return module
 
     def _procedure(self, verb: str) -> s.DefineProcedure:

@@ -14,8 +14,8 @@ from sqlglot.parser import Parser
 from labutils.storage.types import MONEY, SqlType
 from labutils.tsql.syntax import precedence
 from labutils.tsql.syntax.clauses import Clause, Compound, Pivot
-from labutils.tsql.syntax.cursor import STRINGS, Cursor, checked_name
-from labutils.tsql.syntax.lexer import Kind, Token
+from labutils.tsql.syntax.cursor import Cursor, checked_name
+from labutils.tsql.syntax.lexer import STRINGS, Kind, Token
 from labutils.tsql.syntax.outline import Hidden, Outline
 
 Node = exp.Expr
