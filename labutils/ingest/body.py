@@ -1,13 +1,11 @@
 """The rows below a grid's header, made regular and put where DuckDB can read them."""
 
-import io
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 
 from labutils.errors import LabError, counted
-from labutils.ingest import delimited, extra_rows
-from labutils.ingest.extra_rows import HEADER_AGAIN, ROWS_AT_AN_END, ExtraRow
+from labutils.ingest import delimited, extra_rows, long_tables
 from labutils.ingest.grid import Grid, cells, is_blank, named, written
 from labutils.ingest.header import Header
 from labutils.ingest.options import Options
@@ -15,7 +13,7 @@ from labutils.ingest.report import LeftOut
 from labutils.loading.formats import lines, patching
 from labutils.loading.formats.cells import StoredNumber, StoredText
 from labutils.loading.formats.dialect import Dialect
-from labutils.loading.formats.records import Fields, Record, records
+from labutils.loading.formats.records import Fields, Record
 from labutils.loading.source import Place
 from labutils.storage.progress import Reporter
 
@@ -71,12 +69,15 @@ class Body:
     def refuse_extra_rows(self) -> None:
         if not self._options.checks_rows or self.grid.names is not None:
             return
-        if self._passed_over is not None and self._has_ordinary_ends():
+        file, labels = self.grid.file, self.header.labels
+        if self._passed_over is not None and not long_tables.may_have_extra_rows(
+            file, self._dialect, self._below_header(), labels, self._progress
+        ):
             return
-        found = extra_rows.find(row for row in self._below_header() if not self._options.skips(row))
+        found = extra_rows.find(lambda: filterfalse(self._options.skips, self._below_header()), labels)
         if self._options.skipped:  # a total counts the rows that are skipped, too
-            found += extra_rows.find(self._below_header())
-        extra_rows.refuse(self.grid.file, found, self._options)
+            found += extra_rows.find(self._below_header, labels)
+        extra_rows.refuse(file, found, self._options, self._skipped_like_data())
 
     def locate(self, ordinals: Collection[int]) -> dict[int, Place]:
         """The places of these rows, counted from 1."""
@@ -94,25 +95,17 @@ class Body:
                 self._progress.report()
             yield row
 
-    def _has_ordinary_ends(self) -> bool:
-        """Whether a long CSV file, with a row on each line, can be spared the search for extra rows."""
-        with self.grid.file.local.open("rb") as stream:
-            stream.seek(-_SMALL_FILE, io.SEEK_END)
-            last_lines = stream.read().decode(errors="replace").splitlines(keepends=True)[1:]
-        found = records(["".join(last_lines[-ROWS_AT_AN_END:])], self._dialect)
-        top, bottom = list(islice(self._below_header(), ROWS_AT_AN_END)), [record.place for record in found]
-        return not extra_rows.may_have_any(top, bottom)
+    def _skipped_like_data(self) -> list[LeftOut]:
+        """Not titles, nor the units that may be right below the header."""
+        asked = (row for row in self.left_out if row.reason == LeftOut.ASKED)
+        return [row for row in asked if row.number > self.header.line + 1]
 
     def _lines_to_check(self, chunk: bytes, edges: lines.Edges, first: int) -> list[int]:
         """Those that may give no row, counted from 0 in a chunk that starts at the line `first`."""
         count = len(edges) - 1
         asked = (line - first for line in (1, *range(1, self.header.line + 1), *self._options.skipped))
         holds_a_value = rf'[^ "\r\n\x{ord(self._dialect.separator):02x}]'
-        found = [at for at in asked if 0 <= at < count] + (lines.unlike(holds_a_value, chunk, edges) or [])
-        heading = self.header.text.encode()
-        if heading and heading in chunk:
-            found += [at for at in range(count) if chunk.startswith(heading, edges[at])]
-        return found
+        return [at for at in asked if 0 <= at < count] + (lines.unlike(holds_a_value, chunk, edges) or [])
 
     def _odd_row(self, record: Record) -> Fields | None:
         if delimited.is_declaration(record):
@@ -133,8 +126,6 @@ class Body:
             raise self._wrong_width(row, "pass pad_short_rows=True if its last values are just missing")
         if found > width and any(cells(row)[width:]):
             raise self._wrong_width(row, "quote any value that holds the separator, pass another separator=")
-        if self.header.line and extra_rows.is_header_again(row, self.header.labels):
-            extra_rows.refuse(self.grid.file, [ExtraRow(row, HEADER_AGAIN)], self._options)
         self.padded += found < self._least
         return row.fields if found == width else (*row.fields, *[None] * width)[:width]
 

@@ -2,26 +2,25 @@
 
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby, zip_longest
 from statistics import median_low
 from typing import NamedTuple
 
-from labutils.errors import LabError, listed
+from labutils.errors import LabError, listed, quoted
 from labutils.ingest import totals
 from labutils.ingest.grid import cells, is_blank, named
 from labutils.ingest.options import Options
+from labutils.ingest.report import LeftOut
 from labutils.loading.source import Place
 from labutils.storage.lake import LakeFile
-
-ROWS_AT_AN_END = 1000
-"""How many `may_have_any` should be given."""
-HEADER_AGAIN = "the header again"
 
 _LAST_ROWS = 40
 _MOST_NAMED = 200
 _REMARK = re.compile(
     r"[*©#]|\D+: |\(?\d+ (rows?|records?)\b|(\S+ ){6}"
-    r"|(sources?|notes?|exported|generated|printed|created|confidential|copyright|end of|page \d)\b",
+    r"|(sources?|notes?)( ?[-:]|$)"
+    r"|(exported|generated|printed|created|confidential|copyright|end of|page \d)\b",
     re.IGNORECASE,
 )
 
@@ -31,8 +30,26 @@ class ExtraRow(NamedTuple):
     looks_like: str
 
 
-def find(rows: Iterable[Place]) -> list[ExtraRow]:
-    """Among the rows below a header, with the blank ones."""
+def find(rows: Callable[[], Iterable[Place]], labels: list[str]) -> list[ExtraRow]:
+    """`rows` reads those below the header that has these labels, with the blank ones."""
+    names, headers = [label.casefold() for label in labels], []
+
+    def others() -> Iterator[Place]:
+        for row in rows():
+            if _has_names(row, names):
+                headers.append(ExtraRow(row, "the header again"))
+            else:
+                yield row
+
+    found = in_one_table(others())
+    if headers:  # exports were joined, and each has its own ends
+        parts = groupby(rows(), lambda row: _has_names(row, names))
+        found += [extra for is_header, part in parts if not is_header for extra in in_one_table(part)]
+    by_number = {extra.row.number: extra for extra in (*found, *headers)}
+    return [by_number[number] for number in sorted(by_number)]
+
+
+def in_one_table(rows: Iterable[Place]) -> list[ExtraRow]:
     last: deque[Place] = deque(maxlen=_LAST_ROWS)
 
     def filled() -> Iterator[Place]:
@@ -47,38 +64,36 @@ def find(rows: Iterable[Place]) -> list[ExtraRow]:
 
     found = totals.find(filled())
     remarks = [row for row in _remarks(list(last), found) if row not in found]
-    return sorted(
-        [
-            *(ExtraRow(row, "a row of totals") for row in found),
-            *(ExtraRow(row, "a remark") for row in remarks),
-        ],
-        key=lambda extra: extra.row.number,
-    )
+    return [
+        *(ExtraRow(row, "a row of totals") for row in found),
+        *(ExtraRow(row, "a remark") for row in remarks),
+    ]
 
 
-def may_have_any(top: Sequence[Place], bottom: Sequence[Place]) -> bool:
-    """Whether a long table with these ends is worth searching. If it has totals, one starts or ends it."""
-    return bool(find(top) or find(bottom) or totals.dwarf_the_rest(top, bottom))
+def _has_names(row: Place, names: list[str]) -> bool:
+    """In a joined file, a header may still have its byte-order mark, which hides its opening quote."""
+    texts = ((value or "").strip('\ufeff" ').casefold() for value in row.fields)
+    return all(text == name for text, name in zip_longest(texts, names, fillvalue="")) and any(names)
 
 
-def is_header_again(row: Place, labels: list[str]) -> bool:
-    starts_alike = len(labels) > 1 and row.fields[1:] and (row.fields[0] or "").strip(" ") == labels[0]
-    return bool(starts_alike) and cells(row) == labels
-
-
-def refuse(file: LakeFile, found: Sequence[ExtraRow], options: Options) -> None:
-    """Unless the caller has said what to do with each."""
+def refuse(file: LakeFile, found: Sequence[ExtraRow], options: Options, skipped: Sequence[LeftOut]) -> None:
+    """Unless the caller has said what to do with each. `skipped` are the rows that `skip_rows` names."""
     undecided = {row.number: ExtraRow(row, kind) for row, kind in found if options.doubts(row)}
     if not undecided:
         return
     numbers = sorted(undecided)[:_MOST_NAMED]
-    skipped, kept = sorted({*options.skipped, *numbers}), sorted({*options.keep_rows, *numbers})
+    skipping, kept = {*options.skipped, *numbers}, sorted({*options.keep_rows, *numbers})
     them = "it" if len(numbers) == 1 else "them"
     loading = f"keep_rows={kept}" if options.skipped else "skip_rows=[]"
-    raise LabError(
-        described(file, [undecided[number] for number in sorted(undecided)]),
-        hint=f"pass skip_rows={skipped} to leave {them} out, or {loading} to load {them}.",
-    )
+    message = described(file, [undecided[number] for number in sorted(undecided)])
+    hint = f"pass skip_rows={sorted(skipping)} to leave {them} out, or {loading} to load {them}."
+    # When a total moves down in next month's file, its old number is that of a row of data.
+    if data := [row for row in skipped if row.number not in {extra.row.number for extra in found}]:
+        first, fewer = data[0], sorted(skipping - {row.number for row in data})
+        place = f"{first.unit} {first.number}, {quoted(first.text, 60)}"
+        message += f" But skip_rows names {place}, which looks like data."
+        hint = f"if skip_rows is left over from another file, pass skip_rows={fewer}. If not, {hint}"
+    raise LabError(message, hint=hint)
 
 
 def described(file: LakeFile, found: Sequence[ExtraRow]) -> str:

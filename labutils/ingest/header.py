@@ -35,8 +35,6 @@ class Header:
     """As the file has them, one for each field. Blank where it has none."""
     line: int = 0
     """0 where there is no header row."""
-    text: str = ""
-    """The row as a text file has it."""
 
 
 class HeaderInDoubtError(LabError):
@@ -62,7 +60,7 @@ def find(grid: Grid, options: Options, likely_names: Collection[str] = ()) -> He
     if at is None:
         return Header([""] * max(len(row.fields) for row in top))
     _refuse_second_heading(grid, top[at + 1 :], options)
-    return Header(cells(top[at]), top[at].number, top[at].text)
+    return Header(cells(top[at]), top[at].number)
 
 
 def shared_names(grids: Sequence[Grid]) -> set[str]:
@@ -73,11 +71,11 @@ def shared_names(grids: Sequence[Grid]) -> set[str]:
     return {cell.lower() for row, times in firsts.items() if times > 1 for cell in row}
 
 
-def second_heading(below_header: list[Place]) -> Place | None:
+def second_heading(below_header: Iterable[Place]) -> Place | None:
     """The first of these rows, if it has words where several columns have numbers or dates."""
-    if not below_header:
+    if not (top := list(islice(below_header, _SAMPLE))):
         return None
-    row, *rest = below_header[:_SAMPLE]
+    row, *rest = top
     return row if _is_heading(row, rest) and _compare(row, rest)[0] > 1 else None
 
 

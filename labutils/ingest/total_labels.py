@@ -14,6 +14,10 @@ _MEASURES = (
     r"sales|revenue|amount|value|costs?|qty|quantity|units|net|gross|due|all|for|of|g[eé]n[eé]ral"
     r"|year|month|week|january|february|march|april|may|june|july|august|september|october|november|december"
 )
+_OPENING = r"all|alle|alles|tous|tout|todos|tutti|everything|combined|balance|net"
+_OPENS_LIKE_ONE = re.compile(rf"(?:{_OPENING})\b", re.IGNORECASE)
+# People, places and grades are called these too.
+_ALSO_A_NAME = re.compile(r"sum|suma|summa|soma|somme|overall", re.IGNORECASE)
 _HAS_WORD = re.compile(rf"\b(?:{_WORD})\b|^all$", re.IGNORECASE)
 _ONLY_WORD = re.compile(rf"\W*(?:{_WORD})\W*", re.IGNORECASE)
 _ONLY_MEASURES = re.compile(rf"(?:\(\w*\)|\W|(?:{_MEASURES}|q?\d+)\b)*+", re.IGNORECASE)
@@ -52,10 +56,25 @@ def of(row: Sequence[str], above: Sequence[str], below: Sequence[str], label_col
             if has_gaps or word.end() == len(text):
                 return Label(Strength.LIKELY, (at, tuple(map(bool, row))))
             return Label(Strength.POSSIBLE, text)
+    if opening := next(filter(_OPENS_LIKE_ONE.match, row), None):
+        return Label(Strength.POSSIBLE, opening)
     labels = {at: row[at].strip("-") for at in label_columns if at < len(row)}
     if not all(labels.values()) and all(text in ("", *above[at : at + 1]) for at, text in labels.items()):
         return Label(Strength.LIKELY, tuple(map(bool, labels.values())))
     return Label(Strength.NONE)
+
+
+def is_telling(text: str) -> bool:
+    return bool(_HAS_WORD.search(text) or _OPENS_LIKE_ONE.match(text))
+
+
+def pattern(separator: str) -> str:
+    """For RE2, and in any case, it finds each line that has a telling cell."""
+    return rf'(?:\A|\W)(?:{_WORD})(?:\W|\z)|(?:\A|{separator})[" ]*(?:{_OPENING})\W'
+
+
+def may_be_a_name(row: Sequence[str]) -> bool:
+    return bool(_ALSO_A_NAME.fullmatch(next(filter(None, row), "")))
 
 
 def starts_with_bare_word(row: Sequence[str]) -> bool:

@@ -18,7 +18,7 @@ from labutils.ingest.total_labels import Label, Strength, starts_like_a_total, s
 from labutils.loading.source import Place
 
 _SAMPLE = 200
-_ROWS_AT_AN_END = 3
+_TOO_MANY_FOR_CHANCE = 8
 _NEAREST_RUNS = 4
 _ROUNDING = 5e-4
 
@@ -47,8 +47,8 @@ class _Line(NamedTuple):
 class _Suspect:
     line: _Line
     label: Label
-    counts_on: list[bool]
-    """Whether each value is one more than that above it, as the 3 of a row number is."""
+    neighbour: _Line
+    """The row above, or for the first row the one below."""
     is_at_an_end: bool
     adds_up: bool = False
     is_convincing: bool = False
@@ -68,18 +68,6 @@ def find(rows: Iterable[Place]) -> list[Place]:
     return _verdicts([part for part in parts if isinstance(part, _Suspect)])
 
 
-def dwarf_the_rest(top: Sequence[Place], bottom: Sequence[Place]) -> bool:
-    """Whether one of the first of `top`, or of the last of `bottom`, may be the total of a long table."""
-    for rows in (top, bottom[::-1]):
-        table = [cells(row) for row in rows]
-        for column in zip(*map(Amounts(table).of, table), strict=True):
-            sizes = [abs(value) for value in column if value]
-            end, rest = sizes[:_ROWS_AT_AN_END], sizes[_ROWS_AT_AN_END:]
-            if rest and max(end) > 5 * max(rest):
-                return True
-    return False
-
-
 def _parts(rows: Iterator[Place], amounts: Amounts) -> Iterator[_Suspect | _Run]:
     """Each row that may be a total, and the runs of other rows between them."""
     read = (_Line(row, texts, amounts.of(texts)) for row in rows for texts in [cells(row)])
@@ -92,10 +80,8 @@ def _parts(rows: Iterator[Place], amounts: Amounts) -> Iterator[_Suspect | _Run]
         if above and below and label.strength is Strength.NONE:
             run = run.plus(line.alone)
             continue
-        pairs = zip((above or line).values, line.values, strict=True)
-        counts_on = [earlier is not None and value == earlier + 1 for earlier, value in pairs]
         yield run
-        yield _Suspect(line, label, counts_on, is_at_an_end=not (above and below))
+        yield _Suspect(line, label, above or below or line, is_at_an_end=not (above and below))
         run = _Run(amounts.nothing)
 
 
@@ -118,22 +104,28 @@ def _add_up(parts: Sequence[_Suspect | _Run], nothing: tuple[float, ...]) -> Non
 
 def _judge(suspect: _Suspect, run: _Run) -> None:
     divisor = max(run.rows, 1) if suspect.label.is_average else 1
-    matches = [
-        value
-        for value, total, counts_on in zip(suspect.line.values, run.sums, suspect.counts_on, strict=True)
-        if value and not counts_on and isclose(value, total / divisor, rel_tol=_ROUNDING)
+    # A value that is one more than its neighbour only counts on, as the 3 of a row number does.
+    beside = [
+        (value, near)
+        for value, near, total in zip(suspect.line.values, suspect.neighbour.values, run.sums, strict=True)
+        if value and value - 1 != near and isclose(value, total / divisor, rel_tol=_ROUNDING)
     ]
+    matches = [value for value, _ in beside]
     if not matches:
         return
     is_all = len(matches) == sum(map(bool, suspect.line.values))
     digits = max(len(f"{abs(value):.6f}".replace(".", "").strip("0")) for value in matches)
     is_long = run.rows > 2
     is_no_accident = (run.rows > 1 and len(matches) > 1) or (is_long and (is_all or digits > 2))
+    # Columns that keep in step, as a quantity and its amount do, add up by one and the same chance.
+    chances = len({round(value / near, 6) if near else value for value, near in beside})
+    has_gaps = sum(map(bool, suspect.line.texts)) < sum(map(bool, suspect.neighbour.texts))
+    is_unusual = chances > 1 or has_gaps or run.rows >= _TOO_MANY_FOR_CHANCE
     is_convincing = {
         Strength.PLAIN: is_all or run.rows > 1,
         Strength.LIKELY: is_no_accident or (is_all and run.rows > 1),
         Strength.POSSIBLE: is_no_accident,
-        Strength.NONE: is_long and digits + len(matches) > 3,
+        Strength.NONE: is_long and is_unusual and digits + len(matches) > 3,
     }[suspect.label.strength]
     suspect.is_convincing |= is_convincing
     # The subtotal of a single row proves nothing, but counts if another one like it does.
@@ -148,6 +140,8 @@ def _verdicts(suspects: list[_Suspect]) -> list[Place]:
 
     def needs_no_sum(suspect: _Suspect) -> bool:
         """Its rows may be rounded, filtered or withheld."""
+        if total_labels.may_be_a_name(suspect.line.texts):
+            return False
         if starts_with_bare_word(suspect.line.texts):
             return alike[suspect.label] == 1
         is_only_one = len(plain) == 1 and suspect is plain[0]

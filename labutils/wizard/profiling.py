@@ -61,7 +61,7 @@ def profile_file(ws: Workspace, file: LakeFile, file_format: FileFormat) -> File
     if file_format.parquet:
         with parquet.blaming_damage(ws.store, [file]):
             return _of_parquet(ws, file, file_format, labels, mappings)
-    refuse_doubtful_rows(file, file_format, labels)
+    refuse_doubtful_rows(file, file_format, labels, ws.store.connection.progress)
     widths = Widths.FORGIVE if ws.session.platform.forgiving_copy else Widths.REJECT
     with TemporaryDirectory(dir=ws.store.scratch) as drafts:
         dialect = replace(file_format.dialect, widths=widths)

@@ -6,6 +6,7 @@ import pytest
 
 from labutils import LabError
 from labutils.ingest import body
+from labutils.loading.formats import lines as chunking
 from labutils.loading.profiling import column_stats
 
 HEADER = "Id,Day,Item,Qty,Price,Note"
@@ -39,12 +40,23 @@ for name, last in {
 }.items():
     coded = (f"{n:04},{n % 2 > 0},+44 {n},2024-03-05T10:00:{n % 60:02}Z" for n in range(COUNT))
     FILES[name] = (["Zip,Paid,Phone,Sent", *coded, last], {})
-REFUSED = {"short row", "total", "total on top", "remark", "header again"}
+FILES["like totals"] = (
+    [HEADER, *(r.replace("Item 3", "Total Care").replace("Item 5", "") for r in ROWS)],
+    {},
+)
+MIDDLES = {"marked header": ["\ufeff" + HEADER.upper()]}
+for label in ("Total", "", "All items", "Итого"):
+    MIDDLES[f"{label} of a long part"] = [f",,{label},{sum(n % 5 for n in range(1200))},,"]
+MIDDLES["totals of short parts"] = [",,Total,2400,,", "1,,Pen,4,1.5,", "2,,Ink,3,2.5,", ",,Total,7,4.0,"]
+for name, middle in MIDDLES.items():
+    FILES[name] = ([HEADER, *ROWS[:1200], *middle, *ROWS[1200:]], {})
+REFUSED = {"short row", "total", "total on top", "remark", "header again", *MIDDLES}
 
 
 @pytest.mark.parametrize("name", FILES)
 def test_the_short_cuts_change_nothing(load, monkeypatch, name):
     lines, options = FILES[name]
+    monkeypatch.setattr(chunking, "_CHUNK", 20_000)
 
     def outcome(small_file, sample):
         monkeypatch.setattr(body, "_SMALL_FILE", small_file)

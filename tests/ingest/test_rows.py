@@ -18,7 +18,7 @@ def extra(lines):
     rows = [
         Place("line", n, line, fields=tuple(line.split(","))) for n, line in enumerate(lines.split("/"), 1)
     ]
-    return [found.row.number for found in extra_rows.find(rows[1:])]
+    return [found.row.number for found in extra_rows.find(lambda: rows[1:], list(rows[0].fields))]
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,16 @@ def extra(lines):
         *((f"Item,Amount/Pen,10/Ink,20/{label},30", [4]) for label in ("TOTAL (EUR)", "Total March", "All")),
         (f"{SALES}/Total sales,99,99", [5]),
         (f"{SALES}/Total,9,37/Average,3,12.33", [5, 6]),
+        (f"{SALES}/Balance,,37", [5]),
+        (f"{SALES}/Wszystko,9,37", [5]),
+        ("Item,Amount" + "/Pen,25" * 9 + "/Wszystko,225", [11]),
+        (f"{SALES}/Total,1,1/{SALES.upper()}/Source: ERP,,/\ufeff{SALES}", [5, 6, 10, 11]),
         (SALES, []),
+        ("Month,Sales/Jan,100/Feb,120/Mar,155/Apr,375", []),
+        ("Item,Qty,Amount/Pen,1,12.5/Ink,3,37.5/Pad,2,25/Cap,6,75", []),
+        ("Id,Name,Amount/1,Ann,125/2,Bob,250/3,Cy,100/4,Di,475", []),
+        ("Name,Age/Suma,30/Bob,40/Soma,25", []),
+        ("Item,Price/Pen,2/Ink,3/Note pad,", []),
         ("Measure,Value/Orders,7/Total sales,100/Total cost,60", []),
         ("Rating,Count/Poor,2/Good,4/Average,3", []),
         ("Segment,Limit/Trade,2/Retail,4/All,9", []),
@@ -89,6 +98,13 @@ def test_the_hint_names_every_extra_row_at_once(load, refusal):
 def test_skipping_one_row_does_not_let_a_total_in(refusal):
     for total in ("Total,9,37", ",9,37"):
         assert "skip_rows=[3, 5]" in refusal(text(f"{SALES}/{total}"), skip_rows=[3])
+
+
+def test_a_leftover_skip_rows_is_not_carried_into_the_hint(load, refusal):
+    content = text(f"{SALES}/Cap,1,5/Total,10,42")
+    assert 'line 5, "Cap,1,5", which looks like data' in refusal(content, skip_rows=[5])
+    assert "another file, pass skip_rows=[6]" in refusal(content, skip_rows=[5])
+    assert len(load(content, skip_rows=[5, 6])[1]) == 3
 
 
 def test_a_header_that_comes_again_is_not_a_row(load, refusal):

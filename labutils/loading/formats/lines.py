@@ -48,6 +48,17 @@ def bounds(chunk: bytes) -> Edges:
 
 def unlike(pattern: str, chunk: bytes, edges: ArrayLike) -> list[int] | None:
     """Which of the pieces between `edges` do not match. None if the chunk is too large, or not UTF-8."""
+    matches = _matches(pattern, chunk, edges)
+    return None if matches is None else list(pc.indices_nonzero(pc.invert(matches)).to_pylist())
+
+
+def like(pattern: str, chunk: bytes, edges: ArrayLike) -> list[int] | None:
+    """The opposite of `unlike`."""
+    matches = _matches(pattern, chunk, edges)
+    return None if matches is None else list(pc.indices_nonzero(matches).to_pylist())
+
+
+def _matches(pattern: str, chunk: bytes, edges: ArrayLike) -> pa.Array | None:
     if len(chunk) > _LARGEST_CHUNK:
         return None
     # Built from buffers, since pa.array would copy the chunk and import pandas.
@@ -59,7 +70,7 @@ def unlike(pattern: str, chunk: bytes, edges: ArrayLike) -> list[int] | None:
         texts = pieces.cast(pa.string())
     except pa.ArrowInvalid:
         return None
-    return list(pc.indices_nonzero(pc.invert(pc.match_substring_regex(texts, pattern))).to_pylist())
+    return pc.match_substring_regex(texts, pattern)
 
 
 def locate(
