@@ -153,6 +153,23 @@ def test_loads_as_of_a_date_and_dated_rows_can_take_turns(ws):
     assert held(ws) == [("Leeds", JAN, MAR), ("York", MAR, APR), ("Hull", APR, None)]
 
 
+def test_neither_kind_of_load_undoes_the_other_with_older_rows(ws):
+    load(ws, (JAN, "Leeds"), (MAR, "Leeds"))
+    undated = {"changed_on": (), "ignore": "OrderDate"}
+    with pytest.raises(LabError, match="history after the date of this load"):
+        load(ws, (FEB, "York"), as_of=FEB, **undated)
+    load(ws, (APR, "Leeds", "Ann Jones"), as_of=APR, **undated)
+    load(ws, (JAN, "Leeds"), (MAR, "Leeds"))
+    assert held(ws, "Name, City") == [("Ann Jones", "Leeds")]
+
+
+@pytest.mark.parametrize("role", ["type1", "type5"])
+@pytest.mark.parametrize("dating", [{"changed_on": "D"}, {"ignore": "D"}])
+def test_the_usual_names_of_audit_columns_are_free(ws, role, dating):
+    ws.sql("SELECT 1 AS Id, CAST('20250101' AS DATE) AS D, 2 AS Load_Day, 3 AS Load_From INTO S")
+    assert load_dimension(ws, "Dim", "S", "Id", **{role: ["Load_Day", "Load_From"]}, **dating).added == 1
+
+
 def test_an_inferred_member_becomes_its_first_version(ws):
     options = {"inferred_members": True, "durable_key": "Durable", "facts": {"Fact": "DateKey"}}
     load(ws, (APR, "Hull"), key="1", **options)
@@ -235,3 +252,5 @@ def test_any_type_name_and_collation_can_be_dated(sqlserver, role):
     else:
         expected = {"type0": [first], "type1": [last], "type3": [last]}.get(role, [first, last])
         assert held(sqlserver, "[Key], Flag, Bytes, Share") == expected
+    if role == "type3":
+        assert held(sqlserver, "[Key], PreviousFlag, PreviousBytes, PreviousShare") == [first]

@@ -144,12 +144,61 @@ def test_the_script_widens_by_itself_and_refuses_what_a_later_night_would_cut(fa
         ("Id DATE, V INT", "CAST('2025-01-05 09:30' AS DATETIME2) AS Id, 1 AS V"),
         ("Id VARCHAR(9), V INT", "N'東京' AS Id, 1 AS V"),
         ("Id INT, V INT", "1 AS Id, 0.75 AS V"),
+        ("Id INT, V DECIMAL(9, 0)", "1 AS Id, '0.75' AS V"),
+        ("Id INT, V VARCHAR(9)", "1 AS Id, N'東京' AS V"),
     ],
 )
-def test_a_declared_table_is_not_altered_and_loses_no_key_or_fraction(synapse, declared, row):
+def test_a_declared_table_is_not_altered_and_loses_no_key_fraction_or_letter(synapse, declared, row):
     synapse.sql(f"CREATE TABLE DimItem (ItemKey INT IDENTITY, {declared}); SELECT {row} INTO S")
     with pytest.raises(LabError, match="cannot hold exactly"):
         load_dimension(synapse, "DimItem", "S", "Id", type1="V")
+
+
+@pytest.mark.parametrize("is_dated", [False, True])
+@pytest.mark.parametrize("role", ["type1", "type2", "type3", "type6"])
+def test_rounding_in_a_declared_table_hides_no_stored_change_and_repeats_none(fabric, role, is_dated):
+    fabric.sql("""CREATE TABLE DimItem (
+        ItemKey BIGINT IDENTITY, Id INT, V DECIMAL(9, 2), PreviousV DECIMAL(9, 1), CurrentV DECIMAL(9, 1),
+        ValidFrom DATE, ValidTo DATE, IsCurrent BIT
+    )""")
+    unchanged = []
+    for day, value in ((JAN, "1.256"), (JAN, "1.256"), (FEB, "1.264"), (MAR, "1.266"), (MAR, "1.266")):
+        fabric.sql(f"DROP TABLE IF EXISTS S; SELECT 1 AS Id, {value} AS V, CAST('{day}' AS DATE) AS D INTO S")
+        dating = {"changed_on": "D"} if is_dated else {"as_of": day}
+        unchanged.append(load_dimension(fabric, "DimItem", "S", "Id", **{role: "V"}, **dating).unchanged)
+    assert unchanged == [0, 1, 1, 0, 1]
+    assert held(fabric)[-1] == (Decimal("1.27"),)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_in_place"),
+    [
+        (("INT", 7), ("BIGINT", 3_000_000_000), True),
+        (("INT", 7), ("DECIMAL(9,2)", 0.75), True),
+        (("DECIMAL(9,1)", 1.5), ("DECIMAL(9,2)", 0.75), True),
+        (("VARCHAR(1)", "a"), ("VARCHAR(2)", "ab"), True),
+        (("BIT", 1), ("INT", 2), False),
+        (("BIGINT", 7), ("DECIMAL(9,2)", 0.75), False),
+        (("DECIMAL(38,1)", 1.5), ("DECIMAL(9,2)", 0.75), False),
+        (("DECIMAL(9,1)", 1.5), ("FLOAT", 1e-9), False),
+        (("VARCHAR(1)", "a"), ("VARCHAR(MAX)", "ab"), False),
+        (("VARCHAR(1)", None), ("INT", 7), False),
+    ],
+)
+def test_fabric_gets_only_the_alter_column_that_it_documents(fabric, first, second, is_in_place):
+    for day, (type_, value) in ((JAN, first), (FEB, second)):
+        done = load(fabric, day, type_, "NULL" if value is None else repr(value), unknown_member=True)
+    assert ("ALTER COLUMN" in done.sql, "DROP COLUMN" in done.sql) == (is_in_place, not is_in_place)
+    assert held(fabric) == [(first[1],), (second[1],)]
+
+
+def test_fabric_widens_again_after_copying_a_key_in_another_database(fabric):
+    fabric.create_database("Other", "fabric")
+    for day, key in ((JAN, "1"), (FEB, "'1A'"), (MAR, "'a much longer code'")):
+        fabric.sql(f"DROP TABLE IF EXISTS S; SELECT {key} AS [It's] INTO S")
+        load_dimension(fabric, "Other.dbo.DimItem", "S", "It's", as_of=day)
+    codes = fabric.sql("SELECT [It's] FROM Other.dbo.DimItem ORDER BY ValidFrom").rows
+    assert codes == [("1",), ("1A",), ("a much longer code",)]
 
 
 def test_a_table_that_load_file_made_rounds_nothing(fabric, load_text, tmp_path):

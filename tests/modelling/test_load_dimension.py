@@ -208,7 +208,7 @@ def test_two_current_rows_are_refused(ws):
 def test_values_are_compared_as_they_will_be_stored(synapse):
     synapse.sql("""
         CREATE TABLE S (Shop INT, Code VARCHAR(3), Price DECIMAL(9, 4), Label NVARCHAR(9));
-        INSERT INTO S VALUES (1, 'a', 1.2345, N'東京'), (2, 'a', NULL, NULL);
+        INSERT INTO S VALUES (1, 'a', 1.2345, N'Köln'), (2, 'a', NULL, NULL);
         CREATE TABLE DimItem (ItemKey INT IDENTITY, Shop INT, Code VARCHAR(3), Price DECIMAL(9, 2),
                               Label VARCHAR(9), ValidFrom DATE, ValidTo DATE NOT NULL, IsCurrent BIT)
     """)
@@ -327,8 +327,8 @@ def test_a_views_bare_null_is_stored_as_an_int(anywhere):
 
 
 def test_a_column_with_a_name_that_the_script_uses_is_refused(ws):
-    ws.sql("SELECT 1 AS CustomerID, 2 AS load_action INTO #source")
-    with pytest.raises(LabError, match="needs the name load_action"):
+    ws.sql("SELECT 1 AS CustomerID, 2 AS load__action INTO #source")
+    with pytest.raises(LabError, match="needs the name load__action"):
         load_dimension(ws, "dbo.DimCustomer", "#source", "CustomerID")
 
 

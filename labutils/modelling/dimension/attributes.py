@@ -53,6 +53,11 @@ class Attribute:
         choices = [*values, self.default] if self.default else values
         return f"COALESCE({', '.join(choices)})" if len(choices) > 1 else choices[0]
 
+    def for_companion(self, sql: str) -> str:
+        """A value of `column` as the companion will store it, which may be with fewer digits."""
+        assert self.companion
+        return _converted(sql, self.column.type, self.companion.type, self.companion.type.collation)
+
     def agrees_with(self, stored: str) -> str:
         return _equal(self.exact, self.incoming, stored)
 
@@ -94,6 +99,11 @@ def with_room_for_default(type_: SqlType, default: object) -> SqlType:
 def exactly(sql: str, column: Column) -> str:
     """Under a collation in which letter case and accents count."""
     return sql if _binary(column) == column.type.collation else f"{sql} COLLATE {_binary(column)}"
+
+
+def for_min_and_max(sql: str, column: Column) -> str:
+    """They take any type but BIT."""
+    return f"CAST({sql} AS INT)" if column.type == types.BIT else sql
 
 
 def same(one: str, other: str, column: Column) -> str:

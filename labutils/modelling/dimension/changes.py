@@ -15,6 +15,7 @@ from labutils.storage.entries import Column
 
 _NEXT = ",\n       "
 _NEXT_CASE = "\n            "
+_MOST_JOINED = 50  # DuckDB's planning grows with the square of a join's conditions, and a CASE counts as one
 
 
 class Action(StrEnum):
@@ -28,10 +29,10 @@ class Action(StrEnum):
 def new_profiles(plan: Plan, mini: Mini) -> str:
     """Add each combination of values that the mini-dimension has not seen."""
     listing = ", ".join(f"{a.exact} AS {a.name}" for a in mini.attributes)
-    known = all_of((same(f"p.{a.name}", f"m.{a.name}", a.column) for a in mini.attributes), 6)
+    known = ", ".join(exactly(a.name, a.column) for a in mini.attributes)
     rest = (
-        f"FROM (SELECT DISTINCT {listing} FROM {plan.source} AS s) AS p\n"
-        f"WHERE NOT EXISTS (\n    SELECT 1 FROM {mini.target.sql} AS m\n    WHERE {known}\n)"
+        f"FROM (\n    SELECT {listing} FROM {plan.source} AS s\n"
+        f"    EXCEPT\n    SELECT {known} FROM {mini.target.sql}\n) AS p"
     )
     values = {a.column: f"p.{a.name}" for a in mini.attributes}
     return mini.target.insert(values, rest, ", ".join(values.values()))
@@ -98,10 +99,10 @@ def new_values(plan: Plan) -> dict[Column, str]:
         stays = attribute.role in (Role.KEY, Role.TYPE0)
         values[attribute.column] = f"CASE WHEN {is_first} THEN {new} ELSE {old} END" if stays else new
         if attribute.companion and attribute.role is Role.TYPE3:
-            values[attribute.companion] = (
-                f"CASE WHEN {is_first} THEN NULL\n            WHEN {same(new, old, attribute.column)}\n"
-                f"            THEN d.{name(attribute.companion.name)} ELSE {old} END"
-            )
+            cases = [f"WHEN {is_inferred} THEN NULL" for is_inferred in _is_inferred(plan)]
+            # Old first: DuckDB plans slowly if `_overwrites` has the very same comparison.
+            cases += [f"WHEN {same(old, new, attribute.column)}", f"THEN d.{name(attribute.companion.name)}"]
+            values[attribute.companion] = f"CASE {_NEXT_CASE.join(cases)} ELSE {old} END"
         elif attribute.companion:
             values[attribute.companion] = new
     return values | {column: f"d.{name(column.name)}" for column in plan.carried}
@@ -173,7 +174,9 @@ def _action(plan: Plan) -> str:
 
 def _overwrites(plan: Plan) -> str:
     agrees = [same(f"s.{a.name}", f"d.{a.name}", a.column) for a in plan.having(Role.TYPE1, Role.TYPE3)]
-    agrees += [same(f"s.{a.name}", f"d.{name(c.name)}", c) for a, c in _companions(plan, Role.TYPE6)]
+    agrees += [
+        same(a.for_companion(f"s.{a.name}"), f"d.{name(c.name)}", c) for a, c in _companions(plan, Role.TYPE6)
+    ]
     agrees += _has_durable_key(plan)
     if not agrees:
         return "0"
@@ -206,8 +209,11 @@ def join_to_profile(mini: Mini | None) -> str:
     key = name(mini.target.surrogate.name)
     grouped = [exactly(a.name, a.column) for a in mini.attributes]
     listing = ", ".join(f"{sql} AS {a.name}" for sql, a in zip(grouped, mini.attributes, strict=True))
+    agrees = [a.agrees_with(f"m.{a.name}") for a in mini.attributes]
+    if others := agrees[_MOST_JOINED:]:
+        agrees[_MOST_JOINED:] = [f"CASE WHEN {all_of(others)} THEN 1 ELSE 0 END = 1"]
     return (
         f"LEFT JOIN (\n    SELECT MAX({key}) AS {key}, {listing}\n"
         f"    FROM {mini.target.sql} GROUP BY {', '.join(grouped)}\n"
-        f") AS m ON {all_of(a.agrees_with(f'm.{a.name}') for a in mini.attributes)}\n"
+        f") AS m ON {all_of(agrees)}\n"
     )

@@ -70,6 +70,10 @@ def would_change_or_respell(sql: str, have: SqlType, want: SqlType) -> str:
     return would_change(sql, have, want)
 
 
+def may_lose_letters(have: SqlType, want: SqlType) -> bool:
+    return _holds_any_letter(have) and not _holds_any_letter(want)
+
+
 def _has_one_spelling(type_: SqlType) -> bool:
     return is_whole(type_) and type_.family is not Family.BIT
 
@@ -83,7 +87,7 @@ def _wider_text(held: SqlType, new: SqlType, database: Database) -> SqlType:
     needed = new.length
     if collation.counts_bytes(held) and not collation.counts_bytes(new) and needed != MAX:
         needed *= _MOST_BYTES
-    elif _holds_any_letter(new) and not _holds_any_letter(held):
+    elif may_lose_letters(new, held):
         has_unicode = "nvarchar" not in database.platform.column_types_lacked
         held = replace(held, name="nvarchar") if has_unicode else held
     return held.sized(_longer(held.length, needed))

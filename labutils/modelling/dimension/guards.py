@@ -60,20 +60,23 @@ def misfits(plan: Plan) -> Iterator[Guard]:
                     f"{place.sql}.{column.name} is {column.type}, and cannot hold exactly what "
                     f"{plan.source} has as {have}",
                     f"SELECT DISTINCT {', '.join(shown)} FROM {plan.source} AS s\n    WHERE {condition}",
-                    "fix those values, or CAST them in a view if they may change, or ALTER COLUMN to a type "
+                    "fix those values, or CAST them in a view if they may change, or give the column a type "
                     "that holds both. To keep a file's own spelling, give load_file text_columns=.",
                 )
 
 
 def _would_be_damaged(attribute: Attribute, place: Place) -> str | None:
-    """A table that somebody declared may round as they chose, but not merge keys or drop a fraction."""
+    """A table that somebody declared may round as they chose, but not lose a key, fraction or letter."""
     sql, have, want = f"s.{name(attribute.source.name)}", attribute.source.type, attribute.column.type
     if not attribute.is_in_source or exactness.always_fits(have, want):
         return None
     if place.has_source_types:
         return exactness.would_change_or_respell(sql, have, want)
-    if attribute.role is not Role.KEY and not (exactness.is_whole(want) and have.is_number):
-        return None
+    if attribute.role is not Role.KEY:
+        if have.is_text and want.is_text and exactness.may_lose_letters(have, want):
+            return exactness.would_change(sql, have, want.sized(types.MAX))  # the INSERT checks the length
+        if not (exactness.is_whole(want) and (have.is_number or have.is_text)):
+            return None
     if have.is_text and (want.is_exact or want.is_temporal):  # '01' is a fair way to write the key 1
         have = types.decimal(38, 12) if want.is_exact else types.DATETIME2
         sql = f"TRY_CAST({sql} AS {have})"
@@ -130,10 +133,12 @@ def against_dimension(plan: Plan) -> Iterator[Guard]:
                 "set it to 1 in each current row, and to 0 in the others.",
             )
     if periods and not plan.dating:
-        later = f"({start} > @as_of OR ({flag} = 0 AND {start} < @as_of AND {end} > @as_of))"
+        later = f"{start} > @as_of OR ({flag} = 0 AND {start} < @as_of AND {end} > @as_of)"
+        if last_seen := plan.carried_last_seen:
+            later += f" OR d.{name(last_seen.name)} > @as_of"
         yield Guard(
             f"{table} already has history after the date of this load",
-            f"{members}\n    WHERE {all_of([later, *is_real], 6)}",
+            f"{members}\n    WHERE {all_of([f'({later})', *is_real], 6)}",
             f"as_of is {periods.as_of}. Load the extracts in order of date.",
         )
     if unnamed := plan.having(Role.UNNAMED):

@@ -59,6 +59,13 @@ class Plan:
         return self.having(Role.TYPE2, Role.TYPE6)
 
     @property
+    def carried_last_seen(self) -> Column | None:
+        """What loads with `changed_on` keep in a table of their own, which this load must keep up."""
+        found = conventions.find(self.carried, conventions.LAST_SEEN)
+        is_theirs = found and self.periods and found.type == self.periods.start.type
+        return found if is_theirs and self.target.place.has_source_types else None
+
+    @property
     def declarations(self) -> list[str]:
         return [self.periods.declaration] if self.periods and not self.dating else []
 
@@ -124,7 +131,7 @@ def plan_for(ws: Workspace, request: Request) -> Plan:
     filled = [durable, *(column for a in attributes for column in (a.column, a.companion))]
     filled += [periods.start, periods.end, periods.flag, last_seen, inferred] if periods else [inferred]
     target = _target(place, request.surrogate_key, [column for column in filled if column])
-    working.require_free(target.columns)
+    working.require_free([*target.columns, *(a.source for a in (mini.attributes if mini else ()))])
     carried, dating = _carried(target, filled), None
     if order and periods:
         dating = Dating(order, periods, last_seen, references(ws, target, request.facts, order[0].name))

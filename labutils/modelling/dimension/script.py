@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from datetime import date
 
 from labutils.modelling.conventions import UNKNOWN_KEY
-from labutils.modelling.dimension import changes, guards, snapshot, widening
+from labutils.modelling.dimension import altering, changes, guards, snapshot
 from labutils.modelling.dimension.dated import guards as dated_guards
 from labutils.modelling.dimension.dated import timeline, writes
 from labutils.modelling.dimension.guards import Guard
@@ -94,7 +94,7 @@ def _creations(plan: Plan) -> Iterator[str]:
 def _preparations(plan: Plan) -> Iterator[str]:
     mini = plan.mini
     for target in plan.targets:
-        if statements := list(widening.alterations(target.place)):
+        if statements := list(altering.statements(target.place)):
             yield step("Make room for this source's values.", *statements)
     if mini and plan.request.unknown_member:  # first, so that its combination is not added a second time
         yield _unknown_member(mini.target, {a.column: a.default for a in mini.attributes if a.default})

@@ -66,6 +66,11 @@ def write(plan: Plan, scratch: Scratch) -> Iterator[str]:
             ),
         )
     yield from _inserts(plan, values, scratch.changes)
+    if last_seen := plan.carried_last_seen:
+        shown = f"{plan.source} AS s ON {plan.in_source}\nWHERE {plan.is_current[0]}"
+        yield step(
+            "Keep older rows from undoing this load.", update(plan.target, {last_seen: "@as_of"}, shown)
+        )
 
 
 def _inserts(plan: Plan, values: dict[Column, str], decided: str) -> Iterator[str]:

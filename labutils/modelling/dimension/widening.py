@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from labutils.modelling.conventions import UNKNOWN_KEY
-from labutils.modelling.dimension import exactness
+from labutils.modelling.dimension import altering, exactness
 from labutils.modelling.dimension.attributes import with_room_for_default
 from labutils.modelling.dimension.request import Request, Role
 from labutils.modelling.dimension.target import Place
@@ -59,27 +59,9 @@ def widened(ws: Workspace, place: Place, source: str, inflows: Sequence[Inflow])
         type_ = _type_for(ws, place, source, inflow) if inflow.source in needy else held
         if (type_ := with_room_for_default(type_, inflow.default)) != held:
             new |= {column.name: type_ for column in inflow.stored}
-    columns = tuple(replace(c, type=new.get(c.name, c.type)) for c in place.existing.columns)
+    columns = tuple(altering.retyped(place, c, new.get(c.name, c.type)) for c in place.existing.columns)
     before = {c.name: c.type for c in place.existing.columns if c.name in new}
     return replace(place, existing=replace(place.existing, columns=columns), types_before=before)
-
-
-def alterations(place: Place) -> Iterator[str]:
-    table, before = place.existing, place.types_before
-    if not (table and before):
-        return
-    keys = [key for key in table.constraints if key.kind == "UNIQUE" and before.keys() & set(key.columns)]
-    yield from (f"ALTER TABLE {place.sql} DROP CONSTRAINT {name(key.name)};" for key in keys)
-    for column in map(table.column, before):
-        if before[column.name].is_text and not column.type.is_text and column.nullable:
-            unknown = f"{name(table.columns[0].name)} = {UNKNOWN_KEY}"
-            yield f"UPDATE {place.sql} SET {name(column.name)} = NULL WHERE {unknown};"
-        declared = f"{place.declared(column.type)} {'NULL' if column.nullable else 'NOT NULL'}"
-        yield f"ALTER TABLE {place.sql} ALTER COLUMN {name(column.name)} {declared};"
-    for key in keys:
-        columns = [table.column(each) for each in key.columns]
-        if all(column.type.length != types.MAX for column in columns):
-            yield place.add_key("UNIQUE", columns, key.name)
 
 
 def notes(place: Place) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from labutils.errors import listed
-from labutils.modelling.dimension.attributes import Attribute, all_of
+from labutils.modelling.dimension.attributes import Attribute, all_of, for_min_and_max
 from labutils.modelling.dimension.dated import timeline
 from labutils.modelling.dimension.dated.dating import Dating
 from labutils.modelling.dimension.dated.facts import Reference
@@ -13,7 +13,6 @@ from labutils.modelling.dimension.request import Role
 from labutils.modelling.dimension.statements import Scratch, lines
 from labutils.modelling.dimension.working import Work
 from labutils.modelling.tsql_text import name
-from labutils.storage import types
 
 
 def of_source(plan: Plan, dating: Dating) -> Iterator[Guard]:
@@ -52,8 +51,7 @@ def of_source(plan: Plan, dating: Dating) -> Iterator[Guard]:
 
 def _varies(attribute: Attribute) -> str:
     """COUNT(DISTINCT) would need a pass over the rows for each column."""
-    value = timeline.as_given(attribute).exact
-    value = f"CAST({value} AS INT)" if attribute.column.type == types.BIT else value
+    value = for_min_and_max(timeline.as_given(attribute).exact, attribute.column)
     return f"MIN({value}) <> MAX({value})"
 
 

@@ -1,10 +1,11 @@
 """The T-SQL that finds the values which all of a member's versions share.
 
 They come from its latest source row, s, its latest stored version, d, and its latest version to be, v.
+Type 3's previous values come from p.
 """
 
 from labutils.modelling.dimension import changes
-from labutils.modelling.dimension.attributes import Attribute, all_of, exactly, same
+from labutils.modelling.dimension.attributes import Attribute, all_of, exactly, for_min_and_max, same
 from labutils.modelling.dimension.changes import Action
 from labutils.modelling.dimension.plan import Plan
 from labutils.modelling.dimension.request import Role
@@ -23,12 +24,12 @@ def shared_values(plan: Plan, scratch: Scratch) -> str:
         f"CASE {' '.join(cases)} ELSE {Action.KEEP} END AS {Work.ACTION}",
         f"d.{Work.KEY}, 0 AS {Work.OVERWRITES}",
         f"{_is_outdated(plan)} AS {Work.OUTDATED}",
-        *(f"{sql} AS {name(column.name)}" for column, sql in values(plan, scratch).items()),
+        *(f"{sql} AS {name(column.name)}" for column, sql in values(plan).items()),
     ]
     return (
         f"SELECT {lines(selected)}\nINTO {scratch.changes}\nFROM {scratch.rows} AS s\n"
         f"JOIN {scratch.versions} AS v ON {plan.same_member('v', 's')} AND v.{Work.NEWNESS} = 1\n"
-        f"LEFT JOIN {scratch.stored} AS d ON {plan.same_member('d', 's')} AND d.{Work.NEWNESS} = 1\n"
+        f"{_join_to_stored(plan, scratch)}\n{_join_to_previous(plan, scratch)}"
         f"{changes.join_to_profile(plan.mini)}WHERE s.{Work.NEWNESS} = 1;"
     )
 
@@ -43,15 +44,15 @@ def mark_overwrites(plan: Plan, scratch: Scratch) -> str:
     )
 
 
-def values(plan: Plan, scratch: Scratch) -> dict[Column, str]:
+def values(plan: Plan) -> dict[Column, str]:
     found = changes.durable_value(plan)
     for attribute in plan.attributes:
         if attribute.role not in (Role.TYPE2, Role.TYPE6):
             found[attribute.column] = _value(plan, attribute)
         if attribute.companion and attribute.role is Role.TYPE3:
-            found[attribute.companion] = _previous(plan, attribute, attribute.companion, scratch)
+            found[attribute.companion] = _previous(plan, attribute, attribute.companion)
         elif attribute.companion:
-            found[attribute.companion] = f"v.{attribute.name}"
+            found[attribute.companion] = attribute.for_companion(f"v.{attribute.name}")
     return found | {column: f"d.{name(column.name)}" for column in plan.carried}
 
 
@@ -72,21 +73,41 @@ def _value(plan: Plan, attribute: Attribute) -> str:
     return f"CASE {first}\n            WHEN {_IS_OLDER} THEN {older} ELSE {newer} END"
 
 
-def _previous(plan: Plan, attribute: Attribute, companion: Column, scratch: Scratch) -> str:
+def _previous(plan: Plan, attribute: Attribute, companion: Column) -> str:
     """The last value before the latest, among the rows that are news, or else in the dimension."""
     new, old, kept = f"s.{attribute.name}", f"d.{attribute.name}", f"d.{name(companion.name)}"
-    conditions = [
-        plan.same_member("r", "s"),
-        f"{exactly(f'r.{attribute.name}', attribute.column)} <> {new}",
-        f"({_is_first(plan)} OR r.{Work.DAY} > d.{Work.SEEN})",
-    ]
-    in_source = (
-        f"SELECT TOP (1) r.{attribute.name} FROM {scratch.rows} AS r\n"
-        f"                 WHERE {all_of(conditions, 19)}\n                 ORDER BY r.{Work.DAY} DESC"
-    )
     stays = f"{_IS_OLDER} OR {new} IS NULL OR {exactly(new, attribute.column)} = {old}"
-    stored = f"CASE WHEN {_is_first(plan)} THEN NULL WHEN {stays} THEN {kept} ELSE {old} END"
-    return f"COALESCE(({in_source}),\n                {stored})"
+    in_source, replaced = map(attribute.for_companion, (f"p.{attribute.name}", old))
+    return (
+        f"CASE WHEN p.{attribute.name} IS NOT NULL THEN {in_source}\n"
+        f"            WHEN {_is_first(plan)} THEN NULL WHEN {stays} THEN {kept} ELSE {replaced} END"
+    )
+
+
+def _join_to_previous(plan: Plan, scratch: Scratch) -> str:
+    """One pass serves every type 3 column, where a subquery for each would take minutes to plan."""
+    attributes, keys = plan.having(Role.TYPE3), plan.keys_of("r")
+    if not attributes:
+        return ""
+    marked, chosen = [f"{keys}, r.{Work.NEWNESS}"], [keys]
+    for number, a in enumerate(attributes):
+        own, back = f"r.{a.name}", f"{Work.BACK}{number}"
+        other = f"CASE WHEN {exactly(own, a.column)} <> s.{a.name} THEN r.{Work.NEWNESS} END"
+        marked.append(f"{own}, MIN({other}) OVER (PARTITION BY {keys}) AS {back}")
+        value = f"CASE WHEN r.{Work.NEWNESS} = {back} THEN {for_min_and_max(own, a.column)} END"
+        chosen.append(f"MAX({value}) AS {a.name}")
+    return (
+        f"LEFT JOIN (\n    SELECT {lines(chosen, 11)}\n    FROM (\n        SELECT {lines(marked, 15)}\n"
+        f"        FROM {scratch.rows} AS r\n"
+        f"        JOIN {scratch.rows} AS s ON {plan.same_member('s', 'r')} AND s.{Work.NEWNESS} = 1\n"
+        f"        {_join_to_stored(plan, scratch)}\n"
+        f"        WHERE {_is_first(plan)} OR r.{Work.DAY} > d.{Work.SEEN}\n"
+        f"    ) AS r GROUP BY {keys}\n) AS p ON {plan.same_member('p', 's')}\n"
+    )
+
+
+def _join_to_stored(plan: Plan, scratch: Scratch) -> str:
+    return f"LEFT JOIN {scratch.stored} AS d ON {plan.same_member('d', 's')} AND d.{Work.NEWNESS} = 1"
 
 
 def _is_outdated(plan: Plan) -> str:

@@ -25,7 +25,7 @@ def decide(plan: Plan, dating: Dating, scratch: Scratch) -> Iterator[str]:
 
 def write(plan: Plan, dating: Dating, scratch: Scratch) -> Iterator[str]:
     target, surrogate = plan.target, f"d.{name(plan.target.surrogate.name)}"
-    shared = [column for column in members.values(plan, scratch) if column not in plan.carried]
+    shared = [column for column in members.values(plan) if column not in plan.carried]
     if overwritten := changes.overwritten_columns(plan):
         chosen = f"{scratch.changes} AS c ON {plan.same_member('d', 'c')}\nWHERE c.{Work.OVERWRITES} = 1"
         yield step("Overwrite in every version of the member.", update(target, taken(overwritten), chosen))
