@@ -1,17 +1,21 @@
 """The capstone's last section, run as a learner would run it: again and again, on files of their own."""
 
+import re
 import shutil
 from datetime import date
 from decimal import Decimal
+from itertools import dropwhile
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
+from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 
 from labutils import LabError
 from labutils.course import workbook
 from labutils.course.labs import lab_named
+from labutils.ui.catching_up import describe
 
 HEADER = "Booking no,Date,Account,Hirer,Kind,Hours,Rate\n"
 JANUARY = "1,2025-01-05,a,Ann,Club,2,10\n2,2025-01-20,B,Bo,,1,5\n3,2025-01-31,,,,1,7\n"
@@ -40,13 +44,14 @@ class Section:
         self.settings, *self.steps = [cell.source for cell in cells[start:] if cell.cell_type == "code"]
         self._shell, self._run = shell, run
 
-    def load(self, lines=None, *, edit=("", ""), on_clash="stop"):
+    def load(self, lines=None, *, edit=("", ""), on_clash="stop", to_delete=0):
         """Runs every cell but the chart on these lines, or on the sample, and gives the facts."""
         if lines:
             Path("mine.csv").write_text(HEADER + lines, encoding="utf-8")
         self._run(self.settings.replace("FILE = None", "FILE = 'mine.csv'") if lines else self.settings)
         for step in self.steps[:-1]:
-            self.run_alone(step.replace(*edit).replace("= 'stop'", f"= '{on_clash}'"))
+            choice = f"'{on_clash}', @ToDelete INT = {to_delete}"
+            self.run_alone(step.replace(*edit).replace("'stop', @ToDelete INT = 0", choice))
         return self.sql(FACTS).rows
 
     def run_alone(self, cell):
@@ -123,22 +128,38 @@ def test_a_line_that_leaves_the_file_stops_the_load_and_shows_in_the_audit(secti
         section.load(without_third)
     section.load(without_third, on_clash="keep")
     assert section.reconciliation() == ((3, 3, 4, 350, 5350), [("Only in the star", "3")])
-    section.load("".join(INVOICES), edit=("dbo.Landed;", "dbo.Landed WHERE Rate < 999;"), on_clash="replace")
+    filtered = ("dbo.Landed;", "dbo.Landed WHERE Rate < 999;")
+    section.load("".join(INVOICES), edit=filtered, on_clash="replace", to_delete=1)
     assert section.reconciliation() == ((4, 3, 3, 350, 350), [])
 
     section.load("".join(INVOICES[:2]))  # the last line is outside the dates of this file
     assert section.reconciliation() == ((2, 2, 3, 300, 350), [("Only in the star", "4")])
-    assert [amount for *_, amount in section.load("".join(INVOICES[:2]), on_clash="only")] == [100, 200]
+    facts = section.load("".join(INVOICES[:2]), on_clash="only", to_delete=1)
+    assert [amount for *_, amount in facts] == [100, 200]
+    with pytest.raises(LabError, match="would be deleted"):  # the choice was left in for the next file
+        section.load(FEBRUARY, on_clash="only", to_delete=1)
+
+
+@pytest.mark.parametrize("ids", [("1", "2"), ("", "")])
+def test_two_files_that_share_an_id_lose_no_line(section, ids):
+    lines = "{},2025-01-05,A,Ann,Club,1,3\n{},2025-01-05,A,Ann,Club,1,".format(*ids)
+    section.load(f"{lines}10\n")
+    with pytest.raises(LabError, match="Both files use one LineId"):
+        section.load(f"{lines}20\n", on_clash="keep")
+    for _ in range(2):
+        facts = section.load(f"{lines}20\n", on_clash="keep", edit=("[Booking no]", "CONCAT('B/', [Rate])"))
+        assert sum(amount for *_, amount in facts) == 3 + 10 + 3 + 20
 
 
 def test_corrections_are_taken(section):
     first, mistake = "1,2025-01-05,A,Ann Smtih,Club,2,10\n", "2,2025-01-09,A,Ann Smtih,Business,1,1\n"
     section.load(first + mistake)
     corrected = first.replace("Smtih", "Smith").replace("2,10", "3,10")
-    assert section.load(corrected, on_clash="only") == [("Ann Smith", "Club", 30)]
+    assert section.load(corrected, on_clash="only", to_delete=2) == [("Ann Smith", "Club", 30)]
     current = "SELECT Category, ValidFrom FROM dbo.DimMember WHERE MemberCode = 'A' AND IsCurrent = 1"
     assert section.sql(current).rows == [("Club", date(2025, 1, 9))]
-    assert section.load(first, on_clash="keep") == [("Ann Smith", "Club", 30)]
+    with pytest.raises(LabError, match="Set @OnClash"):
+        section.load(first)
     assert section.reconciliation()[1] == [("Only in the file", "1"), ("Only in the star", "1")]
 
 
@@ -150,7 +171,7 @@ def test_amounts_with_a_currency_sign_add_up(section):
 @pytest.mark.parametrize(
     ("lines", "edit", "message"),
     [
-        ("6,2025-03-01,A,Ann,Club,1,1\n" * 2, ("", ""), "same LineId"),
+        ("6,2025-03-01,A,Ann,Club,1,1\n" * 2, ("", ""), "Fix these rows"),
         (
             "6,2025-03-01,A,Ann,Club,1,1.250\n7,2025-03-01,A,Ann,Club,1,ask Bo\n",
             (
@@ -175,12 +196,29 @@ def test_nothing_carries_on_after_a_refusal(section, lines, edit, message):
     assert (section.sql(FACTS).rows, section.sql("SELECT * FROM dbo.DimMember").rows) == before
 
 
-def test_a_line_with_no_date_is_shown(section, shell):
-    with pytest.raises(LabError, match="no date"):
-        section.load("6,2025-03-01,A,Ann,Club,1,1\n70,,A,Ann,Club,1,1\n")
+def test_each_bad_line_is_shown_with_its_fault_and_the_line_above(section, shell):
+    lines = (
+        "6,2025-03-01,A,Ann,Club,1,1\n,,B,Bo,Club,1,1\n8,2025-03-02,C,Cy,Club,,1\n"
+        "9,2025-03-03,D,Di,Club,1,0.00004\n6,2025-03-04,E,Ed,Club,1,1\n"
+    )
+    with pytest.raises(LabError, match="Fix these rows"):
+        section.load(lines)
     with capture_output() as shown:
-        shell.run_cell(section.step("have no date"))
-    assert shown.outputs[-1].data["text/plain"].splitlines()[2].split()[:3] == ["2", "70", "NULL"]
+        shell.run_cell(section.step("Fix these rows"))
+    rows = shown.outputs[-1].data["text/plain"].splitlines()[2:7]
+    expected = [
+        "LineId.* Ann ",
+        "No date.* Bo .* 6, 2025-03-01, A",
+        "No amount.* Cy ",
+        "4 decimals.* Di ",
+        "LineId.* Ed ",
+    ]
+    assert [bool(re.search(*pair)) for pair in zip(expected, rows, strict=True)] == [True] * 5
+
+
+def test_the_noise_in_a_float_is_not_taken_for_decimals(section):
+    [(*_, amount)] = section.load("1,2025-01-05,A,Ann,Club,3,1\n", edit=("[Rate] AS", "0.1e0 AS"))
+    assert amount == Decimal("0.3")
 
 
 def test_no_fact_loads_before_its_members(section):
@@ -188,3 +226,56 @@ def test_no_fact_loads_before_its_members(section):
     section.steps.remove(section.step("load_dimension("))
     with pytest.raises(LabError, match="not up to date"):
         section.load("6,2025-03-01,A,Ann,Business,1,1\n")
+
+
+@pytest.fixture
+def fresh_kernel(new_shell):
+    """Runs from the cell with these words to the end, as the open notebook would, and gives each output."""
+
+    def run_from(words, file):
+        cells = [cell for cell in workbook.cells_of(lab_named("18")) if cell.cell_type == "code"]
+        cells = [(cell.id, cell.source.replace("FILE = None", f"FILE = {file!r}")) for cell in cells]
+        shown = []
+        for id_, source in dropwhile(lambda cell: words not in cell[1], cells):
+            describe(cells)
+            with capture_output() as captured:
+                new_shell.run_cell(source, cell_id=id_).raise_error()
+            shown.append(captured.stdout + "".join(o.data.get("text/plain", "") for o in captured.outputs))
+        return shown
+
+    yield run_from
+    new_shell.user_ns["mine"].close()
+
+
+@pytest.fixture
+def loaded_yesterday(section, shell, tmp_path):
+    """A warehouse that holds JANUARY, beside the notebook of a kernel that has not yet started."""
+    section.load(JANUARY)
+    shell.user_ns["mine"].close()
+    shutil.move("my-warehouse", tmp_path)
+    InteractiveShell.clear_instance()
+
+
+def test_the_chart_alone_shows_the_learners_warehouse_and_loads_nothing(
+    loaded_yesterday, fresh_kernel, new_shell
+):
+    Path("mine.csv").write_text(HEADER + FEBRUARY, encoding="utf-8")
+    fresh_kernel("The largest categories", "mine.csv")
+    assert new_shell.user_ns["months"].tolist() == [20 + 5 + 7]
+    assert new_shell.user_ns["mine"].sql("SELECT MAX([Date]) FROM dbo.Landed").rows == [(date(2025, 1, 31),)]
+
+
+def test_with_no_file_the_chart_alone_shows_the_rehearsal(fresh_kernel, new_shell):
+    fresh_kernel("The largest categories", None)
+    [(total,)] = new_shell.user_ns["mine"].sql("SELECT SUM(Hours * Rate) FROM dbo.Landed").rows
+    assert new_shell.user_ns["months"].sum() == pytest.approx(float(total))
+    assert not Path("my-warehouse").exists()
+
+
+@pytest.mark.parametrize("file", [None, "my-files/mine.csv"])
+def test_from_the_settings_down_nothing_runs_unseen(fresh_kernel, new_shell, file):
+    Path("my-files").mkdir()
+    Path("my-files/mine.csv").write_text(HEADER + JANUARY, encoding="utf-8")
+    _, *later = fresh_kernel("FOLDER =", file)
+    assert [shown for shown in later if "unseen" in shown] == []
+    assert new_shell.user_ns["mine"].sql("SELECT COUNT(*) FROM dbo.Fact").rows == [(3 if file else 400,)]
