@@ -38,6 +38,7 @@ def load_file(
     keep_rows: Collection[int] = (),
     year_cutoff: int | None = None,
     json_path: str | None = None,
+    fill_merged: bool | None = None,
 ) -> LoadReport:
     """Make `table` from a CSV, TSV, Excel, Parquet or JSON file, with columns that fit its values.
 
@@ -56,6 +57,7 @@ def load_file(
     null_values: texts that mean NULL, such as "n/a". An empty field always does.
     text_columns: columns to keep as text, whatever they hold.
     json_path: where a JSON object keeps its list of rows, such as "data" or "result.items".
+    fill_merged: whether a cell that is merged down rows gives its value to each, or only to the first.
     """
     options = Options(
         separator=separator,
@@ -71,6 +73,7 @@ def load_file(
         keep_rows=keep_rows,
         year_cutoff=year_cutoff,
         json_path=json_path,
+        fill_merged=fill_merged,
     )
     target = NewTable(ws.session, table, replace)
     with transactions.python_call(ws.session), reading.scratch_files(ws.store) as drafts:

@@ -14,7 +14,7 @@ DATE_ORDERS = ("mdy", "dmy", "ymd")
 _TEXT_VALUES = ("decimal", "date_order", "year_cutoff", "text_columns", "null_values", "skip_rows")
 _APPLY_TO: dict[str, tuple[str, ...]] = {
     Format.DELIMITED: (*_TEXT_VALUES, "header_row", "keep_rows", "separator", "encoding", "pad_short_rows"),
-    Format.EXCEL: (*_TEXT_VALUES, "header_row", "keep_rows", "sheet"),
+    Format.EXCEL: (*_TEXT_VALUES, "header_row", "keep_rows", "sheet", "fill_merged"),
     Format.JSON: (*_TEXT_VALUES, "encoding", "json_path"),
 }
 
@@ -36,6 +36,7 @@ class Options:
     keep_rows: Collection[int] = ()
     year_cutoff: int | None = None
     json_path: str | None = None
+    fill_merged: bool | None = None
 
     def __post_init__(self) -> None:
         for name, choices in (("decimal", DECIMAL_MARKS), ("date_order", DATE_ORDERS)):
@@ -54,6 +55,8 @@ class Options:
         for name in ("separator", "encoding", "sheet", "json_path"):
             if not isinstance(getattr(self, name), str | None):
                 raise LabError(f"{name} must be a string.")
+        if not isinstance(self.fill_merged, bool | None):
+            raise LabError("fill_merged must be True or False.")
         if self.header_row is not None and (type(self.header_row) is not int or self.header_row < 0):
             raise LabError("header_row must be a line number from 1, or 0 for a file with no header.")
         if (year := self.year_cutoff) is not None and (type(year) is not int or not 1753 <= year <= 9999):

@@ -1,11 +1,11 @@
 """One sheet of an Excel workbook as a grid."""
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from labutils.errors import LabError, counted, listed, quoted
+from labutils.ingest import merged_cells
 from labutils.ingest.grid import Grid, spooled, with_mark
 from labutils.ingest.options import Options
 from labutils.loading.formats.cells import UnsavedFormula
@@ -36,8 +36,13 @@ def read(file: LakeFile, options: Options, draft: Path) -> Grid:
     with open_workbook(file.local, str(file)) as book:
         sheet = _choose_sheet(file, book, options.sheet)
         reader = spooled(rows(), draft)
+        merges = [] if options.fill_merged is False else book.merges(sheet)
         notes = _notes(book, sheet, options)
-    return Grid(file, partial(reader, width), sheet=sheet, notes=notes)
+
+    def again() -> Iterator[Place]:
+        return merged_cells.filled(file, reader(width), merges, options) if merges else reader(width)
+
+    return Grid(file, again, sheet=sheet, notes=notes)
 
 
 def _choose_sheet(file: LakeFile, book: Workbook, wanted: str | None) -> str:
@@ -79,7 +84,7 @@ def _notes(book: Workbook, sheet: str, options: Options) -> list[str]:
     notes = []
     if options.sheet is None and (others := [name for name in book.sheets if name != sheet]):
         notes.append(f"The workbook also has {listed(others)}. To load another sheet, pass sheet=.")
-    if merged := book.merged_across_rows(sheet):
-        ranges = counted(merged, "range")
-        notes.append(f"Cells are merged across rows in {ranges}. Only the top row of each has the value.")
+    if merges := book.merges(sheet):
+        where = "Only the first row" if options.fill_merged is False else "Each row"
+        notes.append(f"Cells are merged down rows in {counted(len(merges), 'range')}. {where} has the value.")
     return notes

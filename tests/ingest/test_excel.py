@@ -2,6 +2,8 @@
 
 from datetime import date, datetime, time
 from decimal import Decimal
+from io import BytesIO
+from zipfile import ZipFile
 
 
 def test_a_sheet_with_a_title_and_a_margin(load, xlsx):
@@ -96,3 +98,28 @@ def test_a_damaged_workbook_is_named(refusal, xlsx):
         xlsx(S=[["<c"]]),
     ):
         assert "cannot be read as an Excel workbook" in refusal(content)
+
+
+def merged(xlsx, rows, *ranges):
+    with ZipFile(BytesIO(xlsx(S=rows))) as plain, ZipFile(content := BytesIO(), "w") as book:
+        merges = "".join(f'<mergeCell ref="{cells}"/>' for cells in ranges).encode()
+        for name in plain.namelist():
+            book.writestr(name, plain.read(name).replace(b"</sheetData>", b"</sheetData>" + merges))
+    return content.getvalue()
+
+
+def test_merged_text_is_in_each_of_its_rows(load, xlsx):
+    day = date(2024, 3, 5)
+    sheet = [["Area", "Qty", "Day"], [], ["North", 2, day], [None, 3], [None, 9], ["South", 4]]
+    book = merged(xlsx, sheet, "A1:A2", "B1:B2", "C1:C2", "A3:A4", "C3:C6")
+    assert load(book)[1] == [("North", 2, day), ("North", 3, day), (None, 9, day), ("South", 4, day)]
+    assert load(book, skip_rows=[3])[1][0] == ("North", 3, day)
+    assert load(book, fill_merged=False)[1][1] == (None, 3, None)
+
+
+def test_a_merged_number_may_be_a_key_or_an_amount(load, refusal, xlsx):
+    for number in (70, Decimal("7.5")):
+        book = merged(xlsx, [["Item", "Order"], ["Pen", number], ["Ink"]], "B2:B3")
+        assert f'row 2: the number "{number}" in B2 is merged down to row 3' in refusal(book)
+        assert load(book, fill_merged=True)[1] == [("Pen", number), ("Ink", number)]
+        assert load(book, fill_merged=False)[1] == [("Pen", number), ("Ink", None)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 from decimal import Decimal
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from labutils.loading.formats.cells import stored_number
 
@@ -13,6 +13,14 @@ Row = tuple[int, list[str]]
 """Its number in the sheet, and its cells up to the last one that holds more than spaces."""
 
 
+class Merge(NamedTuple):
+    """Cells that are merged down rows. Only the top left one holds the value. All count from 1."""
+
+    top: int
+    bottom: int
+    column: int
+
+
 class Workbook(Protocol):
     sheets: dict[str, bool]
     """Whether each worksheet is visible."""
@@ -20,8 +28,8 @@ class Workbook(Protocol):
     def rows(self, sheet: str) -> Iterator[Row]:
         """Those that hold anything."""
 
-    def merged_across_rows(self, sheet: str) -> int:
-        """How many ranges are. It is known once the sheet's rows have been read."""
+    def merges(self, sheet: str) -> list[Merge]:
+        """They are known once the sheet's rows have been read."""
 
     def close(self) -> None: ...
 

@@ -6,7 +6,6 @@ rectangle up to the farthest cell, which one stray space can make a gigabyte.
 
 import posixpath
 import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -15,10 +14,11 @@ from zipfile import ZipFile, is_zipfile
 
 from labutils.loading.formats.cells import UnsavedFormula, stored_text
 from labutils.loading.formats.excel import number_formats
-from labutils.loading.formats.excel.values import Row, number_text
+from labutils.loading.formats.excel.values import Merge, Row, number_text
 
 _TRUE = ("1", "true")
 _ESCAPE = re.compile(r"_x((?!D[89A-F])[0-9A-F]{4})_", re.IGNORECASE)
+_RANGE = re.compile(r"([A-Z]+)(\d+):[A-Z]+(\d+)")
 _MOST_COLUMNS = 16_384
 
 
@@ -42,7 +42,7 @@ class XlsxBook:
             if kind == "worksheet":
                 self.sheets[sheet.attrib["name"]] = sheet.get("state", "visible") == "visible"
                 self._parts[sheet.attrib["name"]] = part
-        self._merged: Counter[str] = Counter()
+        self._merges: dict[str, list[Merge]] = {}
         # XlsxWriter saves 0 for every formula, and leaves it to Excel to work them out.
         self._is_uncalculated = _is_set(book, "calcPr", "fullCalcOnLoad")
         by_kind, beside = dict(links.values()), posixpath.dirname(main)
@@ -51,17 +51,19 @@ class XlsxBook:
         self._writers = self._read_styles(styles, _is_set(book, "workbookPr", "date1904"))
 
     def rows(self, sheet: str) -> Iterator[Row]:
-        number = self._merged[sheet] = 0
+        number, self._merges[sheet] = 0, []
         for tag, element in self._elements(self._parts[sheet], "row", "mergeCell"):
             if tag == "mergeCell":
-                self._merged[sheet] += len(set(re.findall(r"\d+", element.get("ref", "")))) > 1
+                if (area := _RANGE.fullmatch(element.get("ref", ""))) and area[2] != area[3]:
+                    merge = Merge(int(area[2]), int(area[3]), _column_number(area[1]))
+                    self._merges[sheet].append(merge)
                 continue
             number = int(element.get("r") or number + 1)
             if cells := self._cells(element):
                 yield number, cells
 
-    def merged_across_rows(self, sheet: str) -> int:
-        return self._merged[sheet]
+    def merges(self, sheet: str) -> list[Merge]:
+        return self._merges[sheet]
 
     def close(self) -> None:
         self._archive.close()

@@ -43,6 +43,7 @@ class FileSource(Source):
     keep_rows: tuple[int, ...] = ()
     year_cutoff: int | None = None
     json_path: str | None = None
+    fill_merged: bool | None = None
 
 
 class Destination(Step):
