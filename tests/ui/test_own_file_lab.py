@@ -121,6 +121,15 @@ def test_many_movers_load_in_one_pass_and_a_late_move_takes_its_facts_along(sect
     assert cities[30:33] == ["Leeds", "Bath", "Leeds"]
 
 
+def test_times_order_a_newest_first_file_and_each_line_in_another_category_is_listed(section):
+    lines = (
+        "4,2025-01-03 07:00,,,Rent,1,1\n3,2025-01-02 08:00,A,Ann,,1,1\n"
+        "2,2025-01-01 18:00,A,Ann,York,1,1\n1,2025-01-01 09:00,A,Ann,Hull,1,1\n"
+    )
+    assert [city for _, city, _ in section.load(lines)] == ["York", "York", "York", None]
+    assert section.reconciliation()[1] == [("Counted under Not given", "4"), ("Counted under York", "1")]
+
+
 def test_a_line_that_leaves_the_file_stops_the_load_and_shows_in_the_audit(section):
     section.load("".join(INVOICES))
     without_third = "".join(INVOICES[:2] + INVOICES[3:])
@@ -217,7 +226,9 @@ def test_each_bad_line_is_shown_with_its_fault_and_the_line_above(section, shell
 
 
 def test_the_noise_in_a_float_is_not_taken_for_decimals(section):
-    [(*_, amount)] = section.load("1,2025-01-05,A,Ann,Club,3,1\n", edit=("[Rate] AS", "0.1e0 AS"))
+    [(*_, amount)] = section.load(
+        "1,2025-01-05,A,Ann,Club,3,1\n", edit=("[Rate] AS", "(1000000.1e0 - 1e6) AS")
+    )
     assert amount == Decimal("0.3")
 
 
