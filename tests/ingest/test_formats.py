@@ -170,3 +170,7 @@ def test_a_failed_replacement_keeps_the_old_table(synapse, load, refusal):
     assert "row 2" in refusal(parquet(b=[1.0, float("nan")]))
     assert synapse.sql("SELECT a FROM t").rows == [(1,)]
     assert not [path for path in synapse.store.scratch.rglob("*") if path.is_file()]
+
+
+def test_an_array_of_arrays_is_not_read_as_delimited_text(refusal):
+    assert "is not a JSON object" in refusal("[[1,2],\n[3,4]]")

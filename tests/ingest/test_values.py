@@ -33,6 +33,7 @@ def test_what_only_resembles_a_number_is_kept_as_it_is_written(load):
         ["$5%", "5€50", "USD100"],
         ["192.168.100.101"],
         ["192.168.100.101", "10.0.0.1"],
+        ["192.168.100.101", "192.168.100.102", "192.168.100"],
         ["1e-7", "12345678901234567890.12"],
     ]:
         assert values(load(column(*written))) == written

@@ -14,7 +14,7 @@ from labutils.storage.lake import LakeFile
 _BLOCK = 1 << 16
 _BETWEEN_VALUES = re.compile(rb'[\t\n\r,;"]')
 _JSON_NAME = re.compile(r"\.(jsonl?|ndjson)(\.gz)?$", re.IGNORECASE)
-_JSON_START = re.compile(r'[\s\[]*\{\s*"')
+_JSON_START = re.compile(r'[\s\[]*\{\s*"|\s*\[\s*\[')
 _MARKUP_START = re.compile(
     r"\s*(<\?xml|<!--|<(!doctype|html|head|body|meta|style|table|div)[\s>]|MIME-Version:)", re.IGNORECASE
 )

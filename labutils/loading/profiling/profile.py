@@ -116,7 +116,7 @@ class _Profiler:
         self._inferred = {
             number
             for number, stats in self._stats.items()
-            if number in wanted and stats.ip_addresses < stats.count
+            if number in wanted and stats.count and stats.ip_addresses * 2 <= stats.count
         }
         self._fits = {number: self._fitting(number) for number in self._inferred}
 
