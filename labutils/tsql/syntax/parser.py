@@ -1,7 +1,7 @@
 """Parsing a batch: which statement comes next, and the statements that hold other statements."""
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from itertools import pairwise
 
 from labutils.errors import LabError, did_you_mean
@@ -12,14 +12,29 @@ from labutils.tsql.syntax import statements as s
 from labutils.tsql.syntax.boundaries import at_statement_end
 from labutils.tsql.syntax.cursor import Cursor, ObjectName
 from labutils.tsql.syntax.keywords import STATEMENT_WORDS
-from labutils.tsql.syntax.lexer import Kind, batches, tokenize
+from labutils.tsql.syntax.lexer import Kind, Token, batches, tokenize
 from labutils.tsql.syntax.trees import Node
+
+_LONGEST_REMEMBERED = 20_000
+"""Characters. A longer script is mostly data, whose trees are large and seldom wanted again."""
 
 
 def parse(script: str) -> Iterator[tuple[s.Batch, int]]:
     """Each batch with its count. A batch is parsed only when it is reached, as a real client sends it."""
-    for tokens, count in batches(tokenize(script)):
-        yield _Parser(Cursor(script, tokens)).batch(), count
+    split = _remembered_batches if len(script) <= _LONGEST_REMEMBERED else _lazy_batches
+    for parsed, count in split(script):
+        yield parsed(), count
+
+
+def _lazy_batches(script: str) -> list[tuple[Callable[[], s.Batch], int]]:
+    def parsed(tokens: list[Token]) -> s.Batch:
+        return _Parser(Cursor(script, tokens)).batch()
+
+    return [(cache(partial(parsed, tokens)), count) for tokens, count in batches(tokenize(script))]
+
+
+_remembered_batches = lru_cache(maxsize=32)(_lazy_batches)
+"""For a script that is run again, as a nightly load is."""
 
 
 def parse_batch(text: str, variables: dict[str, SqlType]) -> s.Batch:

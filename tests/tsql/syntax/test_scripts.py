@@ -151,3 +151,13 @@ def test_a_script_from_management_studio_runs(sqlserver):
         INSERT [dbo].[Item] ([Parent]) VALUES (NULL)
         SELECT * FROM [dbo].[Item]""")
     assert result.rows == [(1, None, "none")]
+
+
+def test_a_script_that_is_run_again_starts_anew_and_fails_at_the_same_batch(synapse):
+    script = "DECLARE @n INT SET @n = ISNULL(@n, 0) + 1 PRINT @n\nGO\nSELECT FROM"
+    printed = []
+    for _ in range(2):
+        with pytest.raises(LabError) as raised:
+            synapse.sql(script, on_output=printed.append)
+        assert raised.value.line == 3
+    assert printed == ["1", "1"]
