@@ -13,6 +13,7 @@ from labutils.ui.cells import ScriptMagics, script_options, show
 from labutils.ui.checked import checked_in
 from labutils.ui.lake_magics import listing
 from labutils.ui.peek import peek
+from labutils.wizard.browsing import as_location
 
 _LINES_PEEKED = 10
 
@@ -51,15 +52,15 @@ class LabMagics(ScriptMagics):
     def inspect(self, line: str) -> None:
         """%inspect [NAME or NUMBER] [PATH] opens the copy that an answer ran in, or one of its lake paths."""
         word, _, path = line.strip().partition(" ")
-        if "/" in word:
+        if any(mark in word for mark in "/\\'\""):  # a path, with no exercise before it
             word, path = "", line
         if not (exercise := self._exercise("%inspect", word)):
             return
         copy, path = checked_in(self.shell).copy_of(exercise), path.strip()
         if not path:
             display(verdicts.copy_box(exercise, copy.when), *copy.widgets())
-        elif copy.ws.lake.files(path) == [path]:
-            display(peek(copy.ws, path, _LINES_PEEKED))
+        elif (place := as_location(copy.ws, path)) and copy.ws.lake.files(str(place)) == [str(place)]:
+            display(peek(copy.ws, str(place), _LINES_PEEKED))
         else:
             display(listing(copy.ws, path))
 

@@ -140,6 +140,15 @@ def test_a_verdict_names_the_magic_that_shows_its_copy(run):
     assert "Ends" in run(f"%inspect agreed_limit {rows}").plain
 
 
+def test_inspect_takes_a_path_as_peek_and_lake_do(run):
+    run(answer("agreed_limit"))
+    url = "https://a.dfs.core.windows.net/data/damaged/{}"
+    for path in ("/data/damaged/{}", "'data/damaged/{}'", "data\\damaged\\{}", url):
+        for magic in ("%inspect", "%inspect agreed_limit"):
+            assert "Ends" in run(f"{magic} {path.format('agent_b.csv')}").plain
+            assert "data/damaged/agent_c.csv" in run(f"{magic} {path.format('')}").plain
+
+
 def test_a_pipelines_copy_has_its_runs_and_its_verdict_the_sql(run):
     source = exercise_named("copy_the_facts").solution.replace("h.OrderDate", "h.[<b>]")
     shown = run(answer("copy_the_facts", source=source))
