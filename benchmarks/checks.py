@@ -92,6 +92,7 @@ def _checking(exercise: "Exercise", answer: str) -> Callable[[], None]:
 def _forget() -> None:
     from labutils.course import datasets, starting_states, trials
 
-    for module in (datasets, starting_states, trials):
+    trials.forget()
+    for module in (datasets, starting_states):
         for function in vars(module).values():
             getattr(function, "cache_clear", lambda: None)()

@@ -37,7 +37,7 @@ class Attempt:
     reasons: set[str] = field(default_factory=set)
     """The reason for each error that it met, even one that it handled."""
     accidents: set[str] = field(default_factory=set)
-    """Those that it failed with, unless that was on purpose: by THROW, a Fail activity or `raise`."""
+    """Those that it failed with, unless that was on purpose: by THROW, a Fail activity, `raise` or `exit`."""
     rejections: list[Rejection] = field(default_factory=list)
     sql_sent: list[tuple[str, str]] = field(default_factory=list)
     """What a pipeline or a function gave to a database, by sender. If it failed, only the part that did."""
@@ -127,11 +127,13 @@ def _python(
     own_file = getattr(getattr(function, "__code__", None), "co_filename", None)
     printed, returned = StringIO(), None
     try:
-        with redirect_stdout(printed), _stoppable(ws, own_file):
+        with redirect_stdout(printed), _stoppable(ws, own_file), _clean_exit_allowed():
             returned = function(ws)
-    except Exception as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
         made.error = plain(error) if isinstance(error, LabError) else _described(error, own_file)
-        if not (isinstance(error, RaisedError) or _is_raised_in(error, own_file)):
+        if not (isinstance(error, RaisedError | SystemExit) or _is_raised_in(error, own_file)):
             made.accidents = {_reason(error if isinstance(error, LabError) else made.error)}
         failed = (each for each in incidents if isinstance(each, ScriptError) and each.error is error)
         made.sql_sent = [(getattr(function, "__name__", "the function"), each.script) for each in failed]
@@ -141,12 +143,22 @@ def _python(
         made.outputs += returned.outputs
 
 
-def _described(error: Exception, own_file: str | None) -> LabError:
+@contextmanager
+def _clean_exit_allowed() -> Iterator[None]:
+    """A scheduler takes `sys.exit()` and `sys.exit(0)` for success, and any other exit for failure."""
+    try:
+        yield
+    except SystemExit as ending:
+        if ending.code not in (None, 0):
+            raise
+
+
+def _described(error: BaseException, own_file: str | None) -> LabError:
     lines = [at.lineno for at in traceback.extract_tb(error.__traceback__) if at.filename == own_file]
     return LabError(f"{type(error).__name__}: {error}", line=lines[-1] if lines else None)
 
 
-def _is_raised_in(error: Exception, own_file: str | None) -> bool:
+def _is_raised_in(error: BaseException, own_file: str | None) -> bool:
     """Whether it began at a `raise` in the answer, and not at a slip such as a misspelt name."""
     origin = error.__traceback__
     assert origin

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import partial
 
 from labutils.course import faults, trials
 from labutils.course.attempts import Answer, Attempt
@@ -11,7 +12,7 @@ from labutils.course.exercises import BLANK, Exercise
 from labutils.course.starting_states import Copy
 from labutils.course.trials import Turn
 from labutils.errors import LabError
-from labutils.storage import access
+from labutils.storage import access, disk
 from labutils.storage.entries import StorageAccount
 from labutils.tsql.syntax.lexer import tokenize
 from labutils.usql import parser as usql
@@ -52,10 +53,11 @@ def check(exercise: Exercise, answer: Answer, lab: Workspace | None = None) -> V
             exercise, Status.NOT_ATTEMPTED, f"Replace each {BLANK} with your answer, and run the cell again."
         )
     issued = next(iter(lab.store.catalog.all(StorageAccount)), None) if lab else None
-    shown = _judge(exercise, answer, SHOWN_SEED, issued)
-    if shown.status is Status.NOT_YET:
-        return shown
-    second = _judge(exercise, answer, SECOND_SEED, issued)
+    with disk.reporting_full():
+        shown = _judge(exercise, answer, SHOWN_SEED, issued)
+        if shown.status is Status.NOT_YET:
+            return shown
+        second = _judge(exercise, answer, SECOND_SEED, issued)
     return second if second.status is Status.NOT_YET else shown
 
 
@@ -89,21 +91,22 @@ def _judge(exercise: Exercise, answer: Answer, seed: int, issued: StorageAccount
     expected, copy, taken = _expected(exercise, seed), Copy(exercise, seed), list[Turn]()
     with copy.open() as ws:
         if issued:
-            with ws.store.atomic():
-                access.adopt(ws.store, issued)
+            access.adopt(ws.store, issued)
         for turn, model in zip(trials.turns(ws, exercise, answer), expected, strict=True):
             taken.append(turn)
-            if fault := faults.first_fault(turn, model):
+            if fault := faults.first_fault(turn, model, exercise.may_clear):
                 break
     when = _uncapitalised(turn.plan.when)
     if fault is None:
         first = taken[0].attempt
         return Verdict(exercise, Status.PASSED, exercise.explanation, attempt=first, copy=copy, when=when)
+    if no_room := disk.full(_cause(fault)):  # which says nothing about the answer
+        raise no_room
     summary = f"{turn.plan.when}, {fault.summary}" if when else _sentence(fault.summary)
     if seed == SECOND_SEED:
         summary = f"{_SECOND_SET} There, {f'{when}, ' if when else ''}{fault.summary}"
         when = f"with the second set of data, {when}".removesuffix(", ")
-    feedback = _typical_feedback(exercise, fault, taken, seed) or fault.feedback
+    feedback = _typical_feedback(exercise, fault, taken, expected, seed) or fault.feedback
     return Verdict(
         exercise, Status.NOT_YET, summary, fault.error, fault.tables, feedback, turn.attempt, copy, when
     )
@@ -113,20 +116,43 @@ def _expected(exercise: Exercise, seed: int) -> list[Turn]:
     expected = trials.stored_turns(exercise, exercise.solution, seed)
     for turn in expected:
         if fault := faults.first_fault(turn, turn):
-            reason = fault.error or fault.summary
-            raise LabError(f"the exercise {exercise.name} is broken, since its own solution fails: {reason}")
+            raise disk.full(_cause(fault)) or _unchecked(exercise, fault, trials.are_repeatable(expected))
     return expected
 
 
-def _typical_feedback(exercise: Exercise, fault: Difference, taken: list[Turn], seed: int) -> str | None:
+def _unchecked(exercise: Exercise, fault: Difference, is_repeatable: bool) -> LabError:
+    cause = _cause(fault)
+    if is_repeatable:
+        return LabError(f"the exercise {exercise.name} is broken, since its own solution fails: {cause}")
+    return LabError(
+        f"your answer was not checked, since the solution of {exercise.name} could not run: {cause}",
+        hint="if the cause was this computer's, such as being busy, run the cell again once it has passed.",
+    )
+
+
+def _cause(fault: Difference) -> str:
+    """The answer's error, or else the summary, which holds a probe's."""
+    return str(fault.error or fault.summary)
+
+
+def _typical_feedback(
+    exercise: Exercise, fault: Difference, taken: list[Turn], expected: list[Turn], seed: int
+) -> str | None:
     """That of a typical wrong answer which has the same error, or else does the same in every turn so far."""
+    error = fault.error
+    if not error and exercise.language == "tsql":  # a probe's `before` may call the answer's procedure
+        error = next((reading.error for reading in taken[-1].readings if reading.is_unprepared), None)
     for wrong in exercise.wrong_answers:
-        if wrong.error and fault.error and wrong.error in str(fault.error):
+        if wrong.error and error and wrong.error in str(error):
             return wrong.feedback
-    expected = _expected(exercise, seed)
+
+    def is_wrong(number: int, turn: Turn) -> bool:
+        return faults.first_fault(turn, expected[number], exercise.may_clear) is not None
+
+    alike = partial(faults.alike, may_clear=exercise.may_clear)
     for wrong in (wrong for wrong in exercise.wrong_answers if not wrong.error):
-        typical = trials.stored_turns(exercise, wrong.answer, seed, len(taken))
-        if len(typical) == len(taken) and all(map(faults.alike, taken, typical, expected)):
+        typical = trials.stored_turns(exercise, wrong.answer, seed, len(taken), is_wrong)
+        if len(typical) == len(taken) and all(map(alike, taken, typical, expected)):
             return wrong.feedback
     return None
 

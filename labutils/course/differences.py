@@ -33,7 +33,7 @@ class Difference:
 
 def between(found: Reading, expected: Reading) -> Difference | None:
     probe = expected.probe
-    if probe.fails_with:
+    if probe.fails_with and not found.is_unprepared:
         if found.error is None:
             return Difference(f"{probe.about} should be refused, but it is allowed.", feedback=probe.feedback)
         if found.error.number == probe.fails_with:

@@ -60,6 +60,8 @@ class Exercise(_Part):
     """T-SQL that takes the lab's starting state to this exercise's."""
     before: str = ""
     """Python that runs after that, for what T-SQL cannot do."""
+    may_clear: tuple[str, ...] = ()
+    """The tables and lake folders that an answer is free to empty, drop or change."""
     solution: str
     explanation: str
     hints: tuple[str, ...] = Field(min_length=1)

@@ -1,9 +1,11 @@
 """What is wrong with a turn, beside the same turn of the solution."""
 
 from collections import Counter
+from collections.abc import Collection
 
 from labutils.course import differences
 from labutils.course.differences import Difference, Rows
+from labutils.course.holdings import Item
 from labutils.course.trials import Turn
 from labutils.errors import counted, listed
 
@@ -11,32 +13,34 @@ _REJECTED = (
     "Allowing for bad rows has hidden a fault in the load. What does it say when it allows none? "
     "Skip a header, or a file that is not data, on purpose."
 )
+_LOST = "Can you leave that data as it was? A query or a load only needs to read its source."
+_FILES_NAMED = 3
 
 
-def first_fault(found: Turn, expected: Turn) -> Difference | None:
+def first_fault(found: Turn, expected: Turn, may_clear: Collection[str] = ()) -> Difference | None:
     return (
         _in_ending(found, expected)
         or next(filter(None, map(differences.between, found.readings, expected.readings)), None)
         or _in_rejections(found, expected)
-        or _in_other_tables(found, expected)
+        or _in_other_data(found, expected, may_clear)
     )
 
 
-def alike(one: Turn, other: Turn, expected: Turn) -> bool:
+def alike(one: Turn, other: Turn, expected: Turn, may_clear: Collection[str]) -> bool:
     """Whether two turns came to the same thing."""
     return (
-        _traits(one, expected) == _traits(other, expected)
+        _traits(one, expected, may_clear) == _traits(other, expected, may_clear)
         and len(one.readings) == len(other.readings)
         and all(map(differences.alike, one.readings, other.readings))
     )
 
 
-def _traits(turn: Turn, expected: Turn) -> object:
+def _traits(turn: Turn, expected: Turn, may_clear: Collection[str]) -> object:
     ending = _in_ending(turn, expected)
     return (
         ending and (ending.summary, ending.error and ending.error.message),
         {rejection.place for rejection in turn.rejections},
-        _rows_lost(turn, expected),
+        turn.change.losses_beside(expected.change, may_clear),
     )
 
 
@@ -69,17 +73,21 @@ def _in_rejections(found: Turn, expected: Turn) -> Difference | None:
     return Difference(f"your answer rejects {amount} that it should not.", [rows], feedback=_REJECTED)
 
 
-def _in_other_tables(found: Turn, expected: Turn) -> Difference | None:
-    if not (lost := _rows_lost(found, expected)):
-        return None
-    losses = listed(f"{counted(count, 'row')} of {table}" for table, count in lost.items())
-    feedback = "Can you leave those rows where they were? A query or a load only needs to read its source."
-    return Difference(f"your answer loses {losses}.", feedback=feedback)
+def _in_other_data(found: Turn, expected: Turn, may_clear: Collection[str]) -> Difference | None:
+    losses = found.change.losses_beside(expected.change, may_clear)
+    if losses.removed:
+        rows = [
+            f"{counted(n, 'row')} of {item.name}" for item, n in losses.removed.items() if not item.is_file
+        ]
+        return Difference(f"your answer loses {listed(rows + _files(losses.removed))}.", feedback=_LOST)
+    if losses.overwritten:
+        rows = [f"rows of {item.name}" for item in losses.overwritten if not item.is_file]
+        return Difference(f"your answer changes {listed(rows + _files(losses.overwritten))}.", feedback=_LOST)
+    return None
 
 
-def _rows_lost(found: Turn, expected: Turn) -> Counter[str]:
-    """Rows that were there, and that the solution keeps. A load is free to clear its staging tables."""
-    kept = found.rows_before & expected.rows_before & expected.rows_after
-    is_load = any(reading.probe.sql or reading.probe.files for reading in expected.readings)
-    lost = kept - found.rows_after
-    return Counter({table: n for table, n in lost.items() if not (is_load and "stage" in table.lower())})
+def _files(items: Collection[Item]) -> list[str]:
+    paths = [item.name for item in items if item.is_file]
+    if len(paths) > _FILES_NAMED:
+        return [f"{counted(len(paths), 'file')}, such as {paths[0]}"]
+    return paths

@@ -1,28 +1,28 @@
 """Taking an answer through an exercise's turns, its first run and each rerun, and probing after each."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cache
 from itertools import islice
 from pathlib import PurePosixPath
 from threading import Timer
 from typing import Any
 
-from labutils.course import attempts, disk_cache
+from labutils.course import attempts, disk_cache, holdings
 from labutils.course.attempts import Answer, Attempt
 from labutils.course.exercises import Exercise, Probe, Rerun
+from labutils.course.holdings import Change
 from labutils.course.starting_states import Copy
 from labutils.errors import LabError
-from labutils.storage import tables
-from labutils.storage.entries import Table
+from labutils.storage import disk, tables
 from labutils.storage.incidents import Rejection
 from labutils.storage.types import SqlType
 from labutils.tsql.result import Result, Row
 from labutils.workspace import FIRST_DATABASE, Workspace
 
 LONGEST_SECONDS = 30.0
+_STOPPED = "the answer was stopped after"
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ class Reading:
     rows: list[Row] = field(default_factory=list)
     types: list[SqlType] = field(default_factory=list)
     error: LabError | None = None
+    is_unprepared: bool = False
+    """Whether the error came from the probe's `before`."""
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,11 @@ class Turn:
     """There are none after an error that was not asked for."""
     rejections: list[Rejection] = field(default_factory=list)
     """Those of the probes too, which may read the answer's external table or call its procedure."""
-    rows_before: Counter[str] = field(default_factory=Counter)
-    rows_after: Counter[str] = field(default_factory=Counter)
-    """By table."""
+    change: Change = field(default_factory=Change)
+
+
+_remembered: dict[tuple[str | int, ...], list[Turn]] = {}
+"""For when the cache on disk cannot be used."""
 
 
 def turns(ws: Workspace, exercise: Exercise, answer: Answer) -> Iterator[Turn]:
@@ -59,18 +63,39 @@ def turns(ws: Workspace, exercise: Exercise, answer: Answer) -> Iterator[Turn]:
             return
 
 
-@cache
-def stored_turns(exercise: Exercise, source: str, seed: int, count: int | None = None) -> list[Turn]:
-    """The first `count` turns of the solution, or of one of the typical wrong answers."""
+def stored_turns(
+    exercise: Exercise,
+    source: str,
+    seed: int,
+    count: int | None = None,
+    is_wrong: Callable[[int, Turn], bool] | None = None,
+) -> list[Turn]:
+    """The solution's turns, or a typical wrong answer's first `count`, as far as the first that is wrong."""
 
     def take() -> list[Turn]:
-        copy = Copy(exercise, seed)
+        copy, taken = Copy(exercise, seed), []
         with copy.open() as ws:
-            taken = islice(turns(ws, exercise, as_answer(exercise, source)), count)
-            return [replace(turn, attempt=replace(turn.attempt, outputs=[])) for turn in taken]
+            for number, turn in enumerate(islice(turns(ws, exercise, as_answer(exercise, source)), count)):
+                taken.append(replace(turn, attempt=replace(turn.attempt, outputs=[])))
+                if is_wrong and is_wrong(number, turn):
+                    break
+        return taken
 
     key = ("turns", exercise.model_dump_json(), source, seed, count or 0)
-    return disk_cache.cached(key, take, keep=lambda taken: all(map(_is_repeatable, taken)))
+    taken = _remembered.get(key) or disk_cache.cached(key, take, keep=are_repeatable)
+    if are_repeatable(taken):
+        _remembered[key] = taken
+    return taken
+
+
+def forget() -> None:
+    """Have `stored_turns` start again, as in a new kernel."""
+    _remembered.clear()
+
+
+def are_repeatable(taken: list[Turn]) -> bool:
+    """An error may be this computer's, and pass: a full disk, no Java, or too little time."""
+    return all(map(_is_repeatable, taken))
 
 
 def as_answer(exercise: Exercise, source: str) -> Answer:
@@ -84,16 +109,21 @@ def as_answer(exercise: Exercise, source: str) -> Answer:
 
 
 def _is_repeatable(turn: Turn) -> bool:
-    """An error with no number may be this computer's: a full disk, no Java, or too little time."""
-    is_known = all(reason.isdigit() or reason == attempts.BAD_DATA for reason in turn.attempt.reasons)
-    return is_known and all(reading.error.number for reading in turn.readings if reading.error)
+    """Those errors have no number, except where a pipeline's activity has given them its own."""
+    probes_errors = [reading.error for reading in turn.readings if reading.error]
+    text = str(turn.attempt.error or "")
+    return (
+        all(reason.isdigit() or reason == attempts.BAD_DATA for reason in turn.attempt.reasons)
+        and all(error.number for error in probes_errors)
+        and not (_STOPPED in text or disk.full(text))
+    )
 
 
 def _take(ws: Workspace, exercise: Exercise, answer: Answer, plan: Rerun) -> Turn:
     try:
         tables.drop_temporary(ws.store)  # each night's job would have a connection of its own
         exec(plan.before, {"ws": _as_owner(ws)})
-        rows_before = _row_counts(ws)
+        before = holdings.of(ws)
     except LabError as error:
         message = f"the checker could not prepare this run, after your last one: {error.message}"
         return Turn(plan, Attempt(error=LabError(message), reasons={message}, accidents={message}))
@@ -101,19 +131,19 @@ def _take(ws: Workspace, exercise: Exercise, answer: Answer, plan: Rerun) -> Tur
     if attempt.error and not plan.fails:
         return Turn(plan, attempt)
     with attempts.observed(ws) as incidents:
-        readings = [_read(ws, probe, Result(attempt.outputs)) for probe in exercise.probes]
+        readings = list(_readings(ws, exercise, Result(attempt.outputs)))
     rejections = attempts.rejections_among([*attempt.rejections, *incidents])
     try:
-        rows_after = _row_counts(ws)
+        after = holdings.of(ws)
     except LabError as error:  # the time ran out in a probe
         stopped = {error.message}
         return Turn(plan, replace(attempt, error=attempts.plain(error), reasons=stopped, accidents=stopped))
-    return Turn(plan, attempt, readings, rejections, rows_before, rows_after)
+    return Turn(plan, attempt, readings, rejections, Change(before, after))
 
 
 @contextmanager
 def _time_limit(ws: Workspace) -> Iterator[None]:
-    reason = f"the answer was stopped after {LONGEST_SECONDS:g} seconds. Does a loop in it never end?"
+    reason = f"{_STOPPED} {LONGEST_SECONDS:g} seconds. Does a loop in it never end?"
     timer = Timer(LONGEST_SECONDS, ws.store.connection.cancel, [reason])
     timer.start()
     try:
@@ -122,9 +152,19 @@ def _time_limit(ws: Workspace) -> Iterator[None]:
         timer.cancel()
 
 
+def _readings(ws: Workspace, exercise: Exercise, result: Result) -> Iterator[Reading]:
+    """They end at a probe whose `before` fails, since the later ones build on what that does."""
+    for probe in exercise.probes:
+        try:
+            exec(probe.before, {"ws": ws})
+        except LabError as error:
+            yield Reading(probe, error=attempts.plain(error), is_unprepared=True)
+            return
+        yield _read(ws, probe, result)
+
+
 def _read(ws: Workspace, probe: Probe, result: Result) -> Reading:
     try:
-        exec(probe.before, {"ws": ws})
         if probe.files is not None:
             return Reading(probe, ["Folder", "Files"], _folders(ws, probe.files))
         found = _as_owner(ws).sql(probe.sql, max_rows=attempts.MOST_ROWS) if probe.sql else result
@@ -136,15 +176,6 @@ def _read(ws: Workspace, probe: Probe, result: Result) -> Reading:
 def _folders(ws: Workspace, path: str) -> list[Row]:
     """Not the files' own names, many of which hold ids that depend on what ran before."""
     return sorted(Counter(str(PurePosixPath(file).parent) for file in ws.lake.files(path)).items())
-
-
-def _row_counts(ws: Workspace) -> Counter[str]:
-    """Not through T-SQL, which a paused pool would refuse."""
-    lasting = [table for table in ws.store.catalog.all(Table) if not table.is_temporary]
-    counts = ", ".join(f"(SELECT count(*) FROM {table.stored_as})" for table in lasting)
-    [found] = ws.store.connection.rows(f"SELECT [{counts}]")
-    names = (str(t) if t.database == FIRST_DATABASE else f"{t.database}.{t}" for t in lasting)
-    return Counter(dict(zip(names, found[0], strict=True)))
 
 
 def _as_owner(ws: Workspace) -> Workspace:

@@ -1,11 +1,14 @@
+import errno
 import gc
 import json
+import os
+import sys
 from contextlib import suppress
 
 import pytest
 
 from labutils import Dataflow, LabError, load_file
-from labutils.course import trials
+from labutils.course import disk_cache, trials
 from labutils.course.checker import Status, check
 from labutils.course.exercises import exercise_named
 from labutils.course.labs import lab_named
@@ -196,6 +199,86 @@ def test_a_load_may_clear_its_stage_but_not_its_source():
     assert "loses 1 row of dbo.Stage" in variant("look_up_account", after=" DELETE TOP (1) dbo.Stage").summary
 
 
+@pytest.mark.parametrize(
+    ("name", "before", "after", "summary"),
+    [
+        ("add_the_books", "", " DROP TABLE stage.Customer", "rows of stage.Customer."),
+        ("add_the_books", "", " TRUNCATE TABLE stage.OrderLine", "rows of stage.OrderLine."),
+        ("only_new_books", "", " DELETE TOP (2) FROM stage.Customer", "loses 2 rows of stage.Customer."),
+        ("output_by_month", "", "\nGO\nDROP TABLE stage.Reading", "rows of stage.Reading."),
+        ("daily_output", "DELETE stage.Reading WHERE Kwh < 0;", "", "rows of stage.Reading."),
+        ("daily_output", "UPDATE stage.Reading SET Kwh = NULL WHERE Kwh < 0;", "", "changes rows of stage.R"),
+    ],
+)
+def test_a_staging_table_is_watched_unless_the_exercise_frees_it(name, before, after, summary):
+    assert summary in variant(name, before=before, after=after).summary
+
+
+@pytest.mark.parametrize(
+    ("step", "summary"),
+    [
+        ("delete('data/raw/alerts.csv')", "Your answer loses data/raw/alerts.csv."),
+        ("delete('data/daily')", " files, such as data/daily/"),
+        ("write('data/raw/alerts.csv', '')", "Your answer changes data/raw/alerts.csv."),
+    ],
+)
+def test_a_job_may_not_delete_or_overwrite_the_lakes_files(step, summary):
+    assert summary in variant("nightly_job", ("ws.resume()", f"ws.resume(); ws.lake.{step}")).summary
+
+
+def test_a_copy_may_not_delete_its_source():
+    settings = '"storeSettings": {"type": "AzureBlobFSReadSettings", "deleteFilesAfterCompletion": true}'
+    verdict = variant("describe_the_alerts", ('"DelimitedTextSource"', f'"DelimitedTextSource", {settings}'))
+    assert verdict.summary == "Your answer loses data/raw/alerts.csv."
+
+
+@pytest.mark.parametrize(("folder", "status"), [("data/daily", Status.PASSED), ("data/dai", Status.NOT_YET)])
+def test_an_exercise_can_free_a_folder_and_any_answer_can_add_files(folder, status):
+    job = exercise_named("nightly_job").model_copy(update={"may_clear": (folder,)})
+    steps = "ws.resume(); ws.lake.delete('data/daily'); ws.lake.write('data/log.txt', 'started')"
+    assert check(job, trials.as_answer(job, job.solution.replace("ws.resume()", steps))).status is status
+
+
+@pytest.fixture
+def cold_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv(disk_cache.FOLDER_VARIABLE, str(tmp_path / "cache"))
+    trials.forget()
+
+
+@pytest.mark.usefixtures("cold_cache")
+def test_a_solution_that_ran_out_of_time_is_tried_again(monkeypatch):
+    slow = LATEST.model_copy(update={"solution": "DECLARE @n INT = 0 WHILE @n < 200 SET @n += 1 SELECT @n"})
+    with monkeypatch.context() as busy:
+        busy.setattr(trials, "LONGEST_SECONDS", 0)
+        with pytest.raises(LabError, match="was not checked"):
+            check(slow, "SELECT 200")
+    assert check(slow, "SELECT 200").status is Status.PASSED
+
+
+@pytest.mark.usefixtures("cold_cache")
+@pytest.mark.parametrize("is_warm", [False, True])
+def test_a_full_disk_gives_an_error_and_no_verdict_until_there_is_room(is_warm):
+    resource = pytest.importorskip("resource")
+    if is_warm:
+        check(JUNE, JUNE.solution)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, limits[1]))
+    try:
+        with pytest.raises(LabError, match="the disk is full"):
+            check(JUNE, JUNE.solution)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert check(JUNE, JUNE.solution).status is Status.PASSED
+
+
+def test_a_disk_that_fills_while_the_answer_runs_is_not_the_answers_fault():
+    def job(ws):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with pytest.raises(LabError, match="the disk is full"):
+        check(exercise_named("nightly_job"), job)
+
+
 RAISING = " END TRY BEGIN CATCH RAISERROR('The load failed.', 16, 1) END CATCH"
 
 
@@ -206,11 +289,42 @@ def test_a_script_may_end_with_an_error_of_its_own_only_after_the_wanted_one():
 
 
 @pytest.mark.parametrize(
-    ("handler", "status"), [("raise RuntimeError('no June')", Status.PASSED), ("1 / 0", Status.NOT_YET)]
+    ("handler", "status"),
+    [
+        ("raise RuntimeError('no June')", Status.PASSED),
+        ("raise BaseException('no June')", Status.PASSED),
+        ("import sys; sys.exit('load failed')", Status.PASSED),
+        ("raise SystemExit(1)", Status.PASSED),
+        ("import sys; sys.exit(0)", Status.NOT_YET),
+        ("1 / 0", Status.NOT_YET),
+    ],
 )
 def test_a_job_may_raise_an_error_of_its_own_but_not_crash(handler, status):
     change = ("    finally:", f"    except Exception:\n        {handler}\n    finally:")
     assert variant("nightly_job", change).status is status
+
+
+def test_an_exit_is_a_success_or_an_error_by_its_code():
+    assert variant("nightly_job", after="\n    raise SystemExit").status is Status.PASSED
+    verdict = check(exercise_named("nightly_job"), lambda ws: sys.exit("load failed"))
+    assert verdict.error.message == "SystemExit: load failed"
+
+
+def test_an_interrupt_is_no_verdict():
+    with pytest.raises(KeyboardInterrupt):
+        variant("nightly_job", ("ws.resume()", "raise KeyboardInterrupt"))
+
+
+def test_a_watermark_may_not_move_on_a_failed_night():
+    pipeline = json.loads(exercise_named("upsert_the_changes").solution)
+    activities = pipeline["properties"]["activities"]
+    failed = [{"activity": "Copy changes", "dependencyConditions": ["Failed"]}]
+    move = {"scripts": [{"type": "NonQuery", "text": "UPDATE dbo.Watermark SET LoadedTo = GETDATE()"}]}
+    activities += [
+        activities[-1] | {"name": "Skip", "type": "Script", "dependsOn": failed, "typeProperties": move}
+    ]
+    verdict = check(exercise_named("upsert_the_changes"), json.dumps(pipeline))
+    assert verdict.summary.endswith("your answer changes rows of dbo.Watermark.")
 
 
 @pytest.mark.parametrize(("number", "status"), [(50009, Status.PASSED), ("'x'", Status.NOT_YET)])

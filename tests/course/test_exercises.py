@@ -5,10 +5,12 @@ import pytest
 from IPython.utils.capture import capture_output
 
 from labutils.cli import main
-from labutils.course import progress, workbook
+from labutils.course import holdings, progress, workbook
 from labutils.course.checker import Status, check
+from labutils.course.datasets import SHOWN_SEED
 from labutils.course.exercises import all_exercises
 from labutils.course.labs import LABS, lab_named
+from labutils.course.starting_states import Copy
 from labutils.course.trials import as_answer
 
 every_exercise = pytest.mark.parametrize("exercise", all_exercises(), ids=lambda exercise: exercise.name)
@@ -49,6 +51,14 @@ def test_doing_nothing_does_not_pass(exercise):
         "python": lambda ws: None,
     }
     assert check(exercise, nothing[exercise.language]).status is Status.NOT_YET
+
+
+@pytest.mark.parametrize("exercise", [e for e in all_exercises() if e.may_clear], ids=lambda e: e.name)
+def test_what_an_answer_may_clear_is_there(exercise):
+    copy = Copy(exercise, SHOWN_SEED)
+    with copy.open() as ws:
+        held = holdings.of(ws)
+    assert [name for name in exercise.may_clear if not any(item.is_among([name]) for item in held)] == []
 
 
 @every_wrong_answer
