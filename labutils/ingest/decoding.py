@@ -24,9 +24,16 @@ UTF8 = Dialect(gzip=False, words=_WORDS)
 
 _BLOCK = 1 << 20
 _WORD_BEYOND_ASCII = re.compile(r"\w{0,12}[^\x00-\x7f]\w{0,12}")
-# A whole line of UTF-8 that has a common character. The rarer ones are also pairs of letters in code pages.
-_UTF8_CHARACTER = rb"(?:[\xc2-\xc5\xce-\xd1]|[\xe2-\xe9\xef][\x80-\xbf])[\x80-\xbf]"
-_UTF8_LINE = rb"(?m)^[^\n\x80-\xff]*+(?:%b[^\n\x80-\xff]*+)++$" % _UTF8_CHARACTER
+# A common character, or two of any. One rare character alone may be a pair of letters in a code page.
+_UTF8_TEXT = (
+    rb"(?:(?:[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}){2,}|\xf0[\x80-\xbf]{3}"
+    rb"|(?:[\xc2-\xc5]|\xe2[\x80-\xbf])[\x80-\xbf])"
+)
+_UTF8_START = rb"[\xc2-\xf0][\x80-\xbf]"
+_UTF8_VALUE = rb"(?<![^\n\t,;|])%(ascii)b(?:%(text)b%(ascii)b)++(?![\x80-\xff])" % {
+    b"ascii": rb"[^\n\t,;|\x80-\xff]*+",
+    b"text": _UTF8_TEXT,
+}
 
 
 def unpacked(file: LakeFile, sniffed: Sniffed, draft: Path) -> LakeFile:
@@ -37,8 +44,8 @@ def in_utf8(file: LakeFile, sniffed: Sniffed, draft: Path) -> LakeFile:
     """The file itself, if it needs no change."""
     if not sniffed.encoding:
         raise LabError(f"{file} is not text, Excel or Parquet.", hint=ENCODING_HINT)
-    if sniffed.sample and sniffed.encoding.startswith("cp125"):
-        _refuse_utf8_lines(file, sniffed)
+    if _may_be_mixed(sniffed.sample, sniffed.encoding):
+        _refuse_utf8_values(file, sniffed)
     if sniffed.rival:
         raise _in_doubt(file, sniffed, sniffed.encoding, sniffed.rival)
     if sniffed.encoding == "utf-8" and not sniffed.gzip:
@@ -80,15 +87,24 @@ def _recoded(file: LakeFile, sniffed: Sniffed, encoding: str) -> Iterator[bytes]
         raise LabError(message, hint=ENCODING_HINT) from None
 
 
-def _refuse_utf8_lines(file: LakeFile, sniffed: Sniffed) -> None:
-    """Any bytes are text in a Windows code page, so decoding would not notice a file of two encodings."""
+def _may_be_mixed(sample: bytes, encoding: str) -> bool:
+    if not sample or encoding.startswith("utf"):
+        return False
+    # In a code page of two bytes to a character, the odd word is UTF-8 by chance.
+    words = [word for word in sample.split() if not word.isascii()]
+    in_utf8 = sum(bool(re.fullmatch(_UTF8_VALUE, word)) for word in words)
+    return encoding.startswith("cp125") or in_utf8 * 4 >= len(words)
+
+
+def _refuse_utf8_values(file: LakeFile, sniffed: Sniffed) -> None:
+    """Most bytes are text in any code page, so decoding would not notice a file of two encodings."""
     line = 1
     for block in _blocks(file, sniffed):
-        if re.search(_UTF8_CHARACTER, block) and (found := re.search(_UTF8_LINE, block)):
+        if re.search(_UTF8_START, block) and (found := re.search(_UTF8_VALUE, block)):
             line += block.count(b"\n", 0, found.start())
             text = quoted(found[0].decode(errors="replace").strip(), 60)
             raise LabError(
-                f"{file}, line {line}: {text} is UTF-8, but other lines are not.",
+                f"{file}, line {line}: {text} is UTF-8, but the rest of the file is not.",
                 hint="if files were joined, load each by itself. If not, pass encoding=.",
             )
         line += block.count(b"\n")

@@ -35,11 +35,16 @@ def find(rows: Callable[[], Iterable[Place]], labels: list[str]) -> list[ExtraRo
     names, headers = [label.casefold() for label in labels], []
 
     def others() -> Iterator[Place]:
+        titles: list[ExtraRow] = []
         for row in rows():
             if _has_names(row, names):
-                headers.append(ExtraRow(row, "the header again"))
-            else:
-                yield row
+                headers.extend([*titles, ExtraRow(row, "the header again")])
+                continue
+            if (width := _width(row)) > 1:
+                titles.clear()
+            elif width and len(names) > 2:
+                titles.append(ExtraRow(row, "a title"))
+            yield row
 
     found = in_one_table(others())
     if headers:  # exports were joined, and each has its own ends

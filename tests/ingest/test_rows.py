@@ -52,6 +52,7 @@ def extra(lines):
         (f"{SALES}/Wszystko,9,37", [5]),
         ("Item,Amount" + "/Pen,25" * 9 + "/Wszystko,225", [11]),
         (f"{SALES}/Total,1,1/{SALES.upper()}/Source: ERP,,/\ufeff{SALES}", [5, 6, 10, 11]),
+        (f"{SALES}/Cap,,/Nib,1,2/April,,/,,/{SALES}", [7, 9]),
         (SALES, []),
         ("Month,Sales/Jan,100/Feb,120/Mar,155/Apr,375", []),
         ("Item,Qty,Amount/Pen,1,12.5/Ink,3,37.5/Pad,2,25/Cap,6,75", []),

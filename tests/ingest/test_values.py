@@ -92,3 +92,6 @@ def test_a_file_of_two_encodings_is_refused_at_the_line(refusal):
             line = 2 if (first, rows) == ("utf-8", 1) else rows + 2
             assert f"line {line}: " in refusal(content)
             assert "encoding=" in refusal(content)
+    for name in ("José", "Москва", "서울"):
+        content = "City;Name\nKöln;Müller\nDüsseldorf;".encode("cp1252") + name.encode()
+        assert f'line 3: "{name}" is UTF-8' in refusal(content)
