@@ -33,7 +33,9 @@ def of_lab(lab: Lab, labs: Path) -> dict[str, str]:
     """By exercise, the answer that passed, or else the last one that was checked."""
     names = (exercise.name for exercise in all_exercises() if exercise.lab == lab.name)
     files = {name: next(filter(Path.is_file, _files(name, labs)), None) for name in names}
-    return {name: file.read_text("utf-8-sig", errors="replace") for name, file in files.items() if file}
+    return {
+        name: file.read_text(encoding="utf-8-sig", errors="replace") for name, file in files.items() if file
+    }
 
 
 def take_from_copies(labs: Path) -> None:
