@@ -60,5 +60,6 @@ def test_a_path_that_names_nothing_says_what_to_do(run, tmp_path, magic, path, h
 
 
 def test_an_emptied_folder_says_so(run, sqlserver):
-    sqlserver.lake.delete("data/daily")
+    for path in sqlserver.lake.files("data/daily"):
+        sqlserver.lake.delete(path)
     assert run("%lake data/daily").plain == "data/daily holds no files."
