@@ -21,10 +21,10 @@ def record(name: str, status: Status, cell: str) -> None:
     """The text goes first, so that no crash can leave a pass without its answer."""
     if status is Status.NOT_ATTEMPTED:
         return
-    passed, latest = _files(name, Path())
-    with progress.locked(progress.file()):
-        for file in (passed, latest) if status is Status.PASSED else (latest,):
-            if cell:  # a widget's callback can check an answer with no cell running
+    if cell:  # a widget's callback can check an answer with no cell running
+        passed, latest = _files(name, Path())
+        with progress.locked(progress.file()):
+            for file in (passed, latest) if status is Status.PASSED else (latest,):
                 _write(file, cell)
     progress.record(name, status)
 

@@ -29,7 +29,7 @@ def sections_of(lab: Lab) -> list[Section]:
             if title:
                 sections.append(Section(len(sections) + 1, title, tuple(demonstrations)))
                 title = None
-            if not workbook.exercise_in(cell):
+            if workbook.is_demonstration(cell):
                 demonstrations.append(cell.source)
     return sections
 

@@ -43,7 +43,7 @@ class Replay:
     def look_for_own_work(self) -> None:
         """By the files, which catches a cell of any kind and a wizard's button alike."""
         in_transaction = bool(self._scratch and self._scratch.session.transactions)
-        self.has_own_work |= in_transaction or self._footprint() != self._left
+        self.has_own_work = self.has_own_work or in_transaction or self._footprint() != self._left
 
     @property
     def is_elsewhere(self) -> bool:
