@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from labutils.course import courses, packs
-from labutils.course.courses import Course
+from labutils.course.course_folder import Course
 from labutils.errors import LabError
 
 

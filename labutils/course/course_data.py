@@ -7,7 +7,7 @@ from random import Random
 from typing import NamedTuple
 
 from labutils.course import course_files, datasets
-from labutils.course.courses import Course
+from labutils.course.course_folder import Course
 from labutils.course.datasets import SHOWN_SEED
 from labutils.course.datasets.files import Files
 from labutils.course.toml_files import located

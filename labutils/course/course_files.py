@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from labutils.storage.folder import DATA_FILE
 from labutils.storage.my_files import MY_FILES
@@ -16,6 +17,12 @@ _STRAYS = {"__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini"}
 _SIGNS_OF_ANOTHER_USE = {MANIFEST, KEPT_COURSE, PROGRESS, DATA_FILE, "pyvenv.cfg"}
 
 
+class Stamp(NamedTuple):
+    name: str
+    size: int
+    changed_at: float
+
+
 def is_stray(name: str) -> bool:
     """Hidden files and checkpoints, Office's lock files, editors' backups and the like."""
     return name.startswith((".", "~$")) or name.endswith("~") or name in _STRAYS
@@ -26,9 +33,13 @@ def below(root: Path) -> list[str]:
     return sorted(name for name, _ in _walk(root))
 
 
-def stamps(root: Path) -> frozenset[tuple[str, int, int]]:
+def stamps(root: Path) -> frozenset[Stamp]:
     """Changes whenever one of those files does."""
-    return frozenset((name, status.st_mtime_ns, status.st_size) for name, status in _walk(root))
+    return frozenset(
+        # A copy may keep the time at which its original was written, but has a ctime of its own.
+        Stamp(name, status.st_size, max(status.st_mtime, status.st_ctime))
+        for name, status in _walk(root)
+    )
 
 
 def _walk(folder: Path | str, prefix: str = "") -> Iterator[tuple[str, os.stat_result]]:

@@ -1,23 +1,17 @@
-"""A course is a folder with a course.toml. The workbook's own is loaded like any other."""
+"""Finding a course: by its name, by its folder, or as the one that is current."""
 
 import os
-import runpy
 import sys
-import traceback
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import sha256
-from importlib import import_module
 from pathlib import Path
-from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
-
-from labutils.course import course_files, shipped
+from labutils.course import course_files, course_folder, shipped
 from labutils.course.course_files import KEPT_COURSE
-from labutils.course.toml_files import TomlFile, described, located
+from labutils.course.course_folder import Course
 from labutils.errors import LabError, did_you_mean, listed
 
 FILE_NAME = course_files.MANIFEST
@@ -25,86 +19,13 @@ VARIABLE = "LABUTILS_COURSE"
 SOURCE = ".source"
 """In a kept course, the folder that it was copied from. While that is there, it is used instead."""
 
-
-class Exam(BaseModel):
-    """The exam whose skills the labs practise."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    name: str = "Exam"
-    about: str = ""
-    skills: dict[str, dict[str, str]] = {}
-    """By area, and then by the key that labs name it with."""
-    gaps: dict[str, str] = {}
-    """What the labs leave out of a skill that they practise."""
-
-    @property
-    def all_skills(self) -> dict[str, str]:
-        return {key: skill for area in self.skills.values() for key, skill in area.items()}
-
-    @model_validator(mode="after")
-    def _gaps_are_of_skills(self) -> Self:
-        if unknown := [key for key in self.gaps if key not in self.all_skills]:
-            raise ValueError(f"it has a gap for {unknown[0]}, but no such skill")
-        return self
-
-
-class Manifest(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    name: str = Field(pattern=r"^[a-z0-9][a-z0-9-]*$")
-    title: str
-    answers: bool = True
-    """False in a pack that was made without them."""
-    include: tuple[str, ...] = ()
-    """Files and folders that go beside each learner's notebooks."""
-    courses: dict[str, str] = {}
-    """The other courses whose ground the labs go over."""
-    exam: Exam = Exam()
-    tracks: dict[str, Any] = {}
-    labs: dict[str, Any]
-    """Each lab and track is checked on its own, so that a fault in one leaves the others working."""
-
-
-@dataclass(frozen=True, eq=False)
-class Course:
-    """As its files stood at one time. After an edit, loading the folder gives another."""
-
-    folder: Path
-    file: TomlFile
-    manifest: Manifest
-
-    @property
-    def is_workbook(self) -> bool:
-        return self.folder == shipped.folder("notebooks")
-
-    def call(self, reference: str, argument: object) -> Any:
-        """Call `file.py:name` in a file of the course, or `package.module:name`."""
-        source, _, name = reference.rpartition(":")
-        if not source.endswith(".py"):
-            try:
-                module = import_module(source)
-            except (ImportError, TypeError) as error:
-                cause = f"the Python module {source} cannot be imported: {error}"
-                raise located(LabError(cause), self.file.path) from None
-            return _function(vars(module), name, source)(argument)
-        file = self.folder / source
-        try:
-            return _function(runpy.run_path(str(file)), name, source)(argument)
-        except (Exception, SystemExit) as error:
-            raise located(described(error), file, line_in(str(file), error)) from None
-
-
-def line_in(file: str, error: BaseException) -> int | None:
-    """The line of a Python file at which an error arose."""
-    if isinstance(error, SyntaxError) and error.filename == file:
-        return error.lineno
-    frames = reversed(traceback.extract_tb(error.__traceback__))
-    return next((frame.lineno for frame in frames if frame.filename == file), None)
+_SECONDS_BETWEEN_LOOKS = 0.1
+_SECONDS_TO_SETTLE = 60
+_last_looks: dict[Path, tuple[Course, float]] = {}
 
 
 def current() -> Course:
-    return load(place())
+    return _lately_loaded(place().absolute())
 
 
 def place() -> Path:
@@ -139,6 +60,7 @@ def place_of_labs(labs: Path) -> Path:
 @contextmanager
 def using(folder: Path) -> Iterator[Course]:
     """Make a course, or that of a learner's folder, the current one, here and in the programs that start."""
+    _last_looks.clear()
     course, before = load(folder), os.environ.get(VARIABLE)
     os.environ[VARIABLE] = str(folder.resolve())
     try:
@@ -149,7 +71,7 @@ def using(folder: Path) -> Iterator[Course]:
 
 
 def of_workbook() -> Course:
-    return load(shipped.folder("notebooks"))
+    return _lately_loaded(shipped.folder("notebooks"))
 
 
 def shipped_by_name() -> dict[str, Path]:
@@ -173,7 +95,7 @@ def find(text: str | Path) -> Course:
 def load(folder: Path) -> Course:
     """The course in a folder, or the one that a learner's folder keeps."""
     if (folder / FILE_NAME).is_file():
-        return _load(folder.resolve(), course_files.stamps(folder))
+        return course_folder.read(folder)
     if not is_kept_in(folder):
         raise LabError(f"{folder} is not a course, since it has no {FILE_NAME}.")
     kept = load(folder / KEPT_COURSE)
@@ -195,17 +117,20 @@ def fingerprint(course: Course) -> str:
     return digest.hexdigest()
 
 
-@lru_cache(maxsize=8)
-def _load(folder: Path, stamps: object) -> Course:
-    file = TomlFile.read(folder / FILE_NAME)
-    return Course(folder, file, file.validated(Manifest))
+def _lately_loaded(folder: Path) -> Course:
+    """One check or one map asks for the course many times, and to load it is to list all its files.
 
-
-def _function(names: dict[str, Any], name: str, source: str) -> Callable[[object], Any]:
-    if not callable(found := names.get(name)):
-        raise LabError(f"{source} has no function called {name}.")
-    function: Callable[[object], Any] = found
-    return function
+    No person saves a file and runs a cell between two looks. A program could, so a course that has
+    just been written is looked at every time.
+    """
+    if last := _last_looks.get(folder):
+        course, looked_at = last
+        is_settled = abs(time.time() - course.changed_at) > _SECONDS_TO_SETTLE
+        if is_settled and time.monotonic() - looked_at < _SECONDS_BETWEEN_LOOKS:
+            return course
+    course = load(folder)
+    _last_looks[folder] = course, time.monotonic()
+    return course
 
 
 def _is_own(path: Path) -> bool:

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from labutils.course import course_files, courses, parts
-from labutils.course.courses import Course
+from labutils.course.course_folder import Course, line_in
 from labutils.course.toml_files import Keys, TomlFile, described
 from labutils.errors import LabError, did_you_mean
 
@@ -141,7 +141,7 @@ class BrokenExercise(LabError):
     @classmethod
     def of(cls, exercise: Exercise, source: str, error: BaseException) -> Self:
         cause = described(error)
-        line = courses.line_in(_PYTHON_FILE, error) or cause.line
+        line = line_in(_PYTHON_FILE, error) or cause.line
         keys = next((keys for keys, text in _scripts(exercise) if text == source), ())
         try:
             file = file_of(exercise)

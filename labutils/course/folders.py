@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from labutils.course import courses, progress, workbook
-from labutils.course.courses import Course
+from labutils.course.course_folder import Course
 from labutils.course.keeping import replace_whole
 from labutils.course.labs import all_labs
 from labutils.errors import LabError

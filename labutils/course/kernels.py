@@ -4,17 +4,15 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from subprocess import DEVNULL
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import nbformat
 from nbclient import NotebookClient
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 
-from labutils.course import courses, packs, progress
-from labutils.course.courses import Course
+from labutils.course import courses, packs, progress, scratch
+from labutils.course.course_folder import Course
 from labutils.errors import LabError
 
 LONGEST_SECONDS = 600
@@ -57,8 +55,8 @@ def error_in(cell: Any) -> LabError | None:
 
 @contextmanager
 def started(course: Course) -> Iterator[Kernel]:
-    with TemporaryDirectory(prefix="labutils-check-", ignore_cleanup_errors=True) as scratch:
-        packs.put_included(course, Path(scratch), {})
+    with scratch.folder() as folder:
+        packs.put_included(course, folder, {})
         client = NotebookClient(
             nbformat.v4.new_notebook(),
             kernel_name="python3",
@@ -68,6 +66,6 @@ def started(course: Course) -> Iterator[Kernel]:
             store_widget_state=False,
             coalesce_streams=True,
         )
-        own = {progress.HOME_VARIABLE: scratch, courses.VARIABLE: str(course.folder)}
-        with client.setup_kernel(cwd=scratch, env={**os.environ, **own}, stderr=DEVNULL):
+        own = {progress.HOME_VARIABLE: str(folder), courses.VARIABLE: str(course.folder)}
+        with client.setup_kernel(cwd=str(folder), env={**os.environ, **own}, stderr=DEVNULL):
             yield Kernel(client)

@@ -11,7 +11,7 @@ from uuid import UUID
 from pydantic import BaseModel, ConfigDict
 
 from labutils.course import course_data, courses, notebook_files, parts
-from labutils.course.courses import Course
+from labutils.course.course_folder import Course
 from labutils.course.datasets import SHOWN_SEED
 from labutils.course.toml_files import located
 from labutils.errors import LabError, did_you_mean, listed

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from labutils.course import course_files, pack_contents, places, workbook
-from labutils.course.courses import Course
+from labutils.course.course_folder import Course
 from labutils.course.exercises import Exercise, all_exercises, exercises_of, file_of, read_exercises
 from labutils.course.findings import Advice, Faults
 from labutils.course.labs import Lab, all_labs, read_labs

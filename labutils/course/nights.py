@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from labutils.course import datasets
+from labutils.course import datasets, scratch
 from labutils.course.datasets.customers import DATES
 from labutils.course.states import customers
 from labutils.errors import LabError
@@ -92,7 +90,7 @@ def play(types: tuple[int, ...], attribute: str) -> list[Night]:
         raise LabError(
             "those nights cannot be played.", hint="choose types from 0 to 7, and City, Rep or Tier."
         )
-    with TemporaryDirectory(prefix="labutils-nights-") as folder, Workspace(Path(folder), "fabric") as ws:
+    with scratch.folder() as folder, Workspace(folder, "fabric") as ws:
         for path, content in datasets.files("customers", datasets.SHOWN_SEED).items():
             ws.lake.write(path, content)
         customers.extracts(ws, attribute)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from labutils.course import course_data, course_files, courses, exercises, workbook
-from labutils.course.courses import Course
+from labutils.course.course_folder import Course
 from labutils.course.datasets import SHOWN_SEED
 from labutils.course.exercises import Exercise, all_exercises
 from labutils.course.labs import Lab, all_labs, file_of_step

@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BytesIO
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from labutils.course import course_files, courses, pack_contents
+from labutils.course import course_files, courses, pack_contents, scratch
 from labutils.course.course_files import KEPT_COURSE
-from labutils.course.courses import Course
+from labutils.course.course_folder import Course
 from labutils.course.keeping import replace_whole
 from labutils.course.pack_contents import Contents
 from labutils.errors import LabError, quoted
@@ -44,8 +43,8 @@ def opened(text: str | Path) -> Iterator[Course]:
     if file.name == courses.FILE_NAME or not (file.is_file() or file.suffix.lower() == ".zip"):
         yield courses.find(text)
         return
-    with TemporaryDirectory(prefix="labutils-pack-") as scratch:
-        _put(_read(file) | {_UNPACKED: b""}, folder := Path(scratch).resolve())
+    with scratch.folder() as made:
+        _put(_read(file) | {_UNPACKED: b""}, folder := made.resolve())
         try:
             course = courses.load(folder)
         except LabError as error:

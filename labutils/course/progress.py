@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from labutils.course import course_files, courses, tracks, workbook
 from labutils.course.checker import Status
-from labutils.course.courses import Course
+from labutils.course.course_folder import Course
 from labutils.course.keeping import replace_whole
 from labutils.errors import LabError
 

@@ -3,10 +3,7 @@
 Each proof yields the faults that it finds, with their places. The course must be the current one.
 """
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
-from labutils.course import course_data, exercises, holdings, trials, workbook
+from labutils.course import course_data, exercises, holdings, scratch, trials, workbook
 from labutils.course.attempts import Answer
 from labutils.course.checker import Status, Verdict, check
 from labutils.course.datasets import SECOND_SEED, SHOWN_SEED
@@ -35,8 +32,8 @@ def of_state(lab: Lab) -> Faults:
     """It can be built from both sets of data."""
     for seed, which in _SEEDS.items():
         try:
-            with TemporaryDirectory(prefix="labutils-check-") as folder:
-                lab.start(Path(folder), seed, for_exercises=seed != SHOWN_SEED).close()
+            with scratch.folder() as folder:
+                lab.start(folder, seed, for_exercises=seed != SHOWN_SEED).close()
         except LabError as fault:
             yield LabError(
                 f"{fault.message}\nThis was {which[:-2]}." if which else fault.message, hint=fault.hint

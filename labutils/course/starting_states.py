@@ -6,24 +6,21 @@ from collections.abc import Callable
 from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from labutils.course import disk_cache
+from labutils.course import disk_cache, scratch
 from labutils.course.courses import fingerprint
 from labutils.course.exercises import BrokenExercise, Exercise, run_python
 from labutils.course.labs import Lab, lab_named, open_repeatable
 from labutils.errors import LabError
 from labutils.workspace import Workspace
 
-_PREFIX = "labutils-check-"
-
 
 class Copy:
     """A starting state in a temporary folder, which goes with this object or when the program ends."""
 
     def __init__(self, exercise: Exercise, seed: int) -> None:
-        self.folder = Path(mkdtemp(prefix=_PREFIX))
+        self.folder = scratch.new_folder()
         self.remove = weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
         _unpack(state_of(exercise, seed), self.folder)
 
@@ -72,10 +69,10 @@ def _lab_state(lab: Lab, seed: int) -> bytes:
 
 def _packed(build: Callable[[Path], None]) -> bytes:
     packed = BytesIO()
-    with TemporaryDirectory(prefix=_PREFIX) as folder:
-        build(Path(folder))
+    with scratch.folder() as folder:
+        build(folder)
         with ZipFile(packed, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-            for path in Path(folder).rglob("*"):
+            for path in folder.rglob("*"):
                 archive.write(path, path.relative_to(folder))
     return packed.getvalue()
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from pydantic import BaseModel, ConfigDict, Field
 
 from labutils.course import courses, parts
-from labutils.course.courses import Course
+from labutils.course.course_folder import Course
 from labutils.course.exercises import Exercise, read_exercises
 from labutils.errors import LabError, did_you_mean, listed
 

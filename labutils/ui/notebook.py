@@ -3,12 +3,11 @@
 import atexit
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from IPython.core.getipython import get_ipython
 from IPython.core.interactiveshell import InteractiveShell
 
-from labutils.course import workbook
+from labutils.course import scratch, workbook
 from labutils.course.attempts import Answer
 from labutils.course.labs import lab_named
 from labutils.errors import LabError
@@ -27,17 +26,17 @@ from labutils.ui.timeline import timeline
 from labutils.ui.usql_magic import UsqlMagics
 from labutils.workspace import Workspace
 
-_scratch = ExitStack()
-atexit.register(_scratch.close)
+_running_lab = ExitStack()
+atexit.register(_running_lab.close)
 
 
 def start_lab(name: str) -> Workspace:
     """A new scratch workspace in the lab's starting state, connected to %%tsql. It replaces the last one."""
     lab = lab_named(name)
     shell = _shell()
-    _scratch.close()
-    folder = _scratch.enter_context(TemporaryDirectory(prefix="labutils-lab-"))
-    ws = _scratch.enter_context(lab.start(Path(folder)))
+    _running_lab.close()
+    folder = _running_lab.enter_context(scratch.folder())
+    ws = _running_lab.enter_context(lab.start(folder))
     connect(ws)
     following(shell).lab_started(ws)
     style_plots(shell)

@@ -1,9 +1,12 @@
 """Loading a course of an instructor's own."""
 
+import time
+from types import SimpleNamespace
+
 import pytest
 
 from labutils import LabError
-from labutils.course import courses
+from labutils.course import course_files, courses
 from labutils.course.checker import Status, check
 from labutils.course.exercises import all_exercises, exercise_named
 from labutils.course.labs import all_labs, lab_named
@@ -119,3 +122,14 @@ def test_a_failing_state_names_its_file_and_line(course, tmp_path):
     course(**{"tables.sql": "CREATE TABLE Sale (n INT)\nSELECT 1 / 0"})
     with pytest.raises(LabError, match=r"tables\.sql, line 2: .*zero"):
         lab_named("01").start(tmp_path / "ws")
+
+
+def test_a_course_at_rest_is_listed_once_in_a_moment_and_an_edit_is_still_seen(course, monkeypatch):
+    course()
+    now, listings, stamps = [time.time() + 3600], [], course_files.stamps
+    monkeypatch.setattr(courses, "time", SimpleNamespace(time=lambda: now[0], monotonic=lambda: now[0]))
+    monkeypatch.setattr(course_files, "stamps", lambda root: listings.append(root) or stamps(root))
+    assert ({exercise_named("total").number for _ in range(50)}, len(listings)) == ({1}, 1)
+    course(**{"exercises/total.toml": FILES["exercises/total.toml"].replace("number = 1", "number = 22")})
+    now[0] += 0.2
+    assert exercise_named("total").number == 22

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from labutils.course import courses, progress, workbook
 from labutils.course.answers import FOLDER_NAME
-from labutils.course.courses import Course
+from labutils.course.course_folder import Course
 from labutils.course.exercises import BLANK, Exercise, all_exercises
 from labutils.course.grading.entries import MB, Entry
 from labutils.course.labs import all_labs

@@ -5,10 +5,9 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
 from pathlib import Path
 from queue import SimpleQueue
-from tempfile import TemporaryDirectory
 from threading import Event, Lock
 
-from labutils.course import courses, disk_cache
+from labutils.course import courses, disk_cache, scratch
 from labutils.course.exercises import Exercise, all_exercises
 from labutils.course.grading.hand_ins import HandIn
 from labutils.course.grading.marking import Graded, Marker
@@ -44,10 +43,10 @@ class Grades:
 def grade(hand_ins: Sequence[HandIn], settings: Settings, on_progress: Callable[[int, int], None]) -> Grades:
     """`on_progress` is told how many answers are done, and of how many."""
     grading = _Grading(Grades(settings, list(map(Sheet, hand_ins))), on_progress)
-    with TemporaryDirectory(prefix="labutils-grade-", ignore_cleanup_errors=True) as scratch:
-        grading.run(Path(scratch), all_exercises(), with_python=False)
+    with scratch.folder() as folder:
+        grading.run(folder, all_exercises(), with_python=False)
         if settings.runs_python:  # last, when it can no longer affect the verdicts of other languages
-            grading.run(Path(scratch), list(filter(grading.waits_for_python, all_exercises())), True)
+            grading.run(folder, list(filter(grading.waits_for_python, all_exercises())), True)
     return grading.grades
 
 
@@ -57,14 +56,14 @@ class _Grading:
         self._total = sum(len({a.exercise for a in sheet.hand_in.answers}) for sheet in grades.sheets)
         self._done, self._lock = 0, Lock()
 
-    def run(self, scratch: Path, exercises: Sequence[Exercise], with_python: bool) -> None:
+    def run(self, folder: Path, exercises: Sequence[Exercise], with_python: bool) -> None:
         settings, ending, idle = self.grades.settings, Event(), SimpleQueue[Worker]()
         # A cache of its own: the instructor's holds pickles, which their notebooks will load later.
         environment = {
             courses.VARIABLE: str(courses.current().folder),
-            disk_cache.FOLDER_VARIABLE: str(scratch / "cache"),
+            disk_cache.FOLDER_VARIABLE: str(folder / "cache"),
         }
-        workers = [Worker(scratch, environment, settings.limits, ending) for _ in range(settings.jobs)]
+        workers = [Worker(folder, environment, settings.limits, ending) for _ in range(settings.jobs)]
         for worker in workers:
             idle.put(worker)
 
