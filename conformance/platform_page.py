@@ -12,21 +12,35 @@ _LEARN = "https://learn.microsoft.com/"
 _OPENING = """\
 # What each platform refuses
 
-A platform refuses a form here only where a page of Microsoft's says that it lacks it. Each link gives
-the date of the copy that was read. Nothing was run on a real service. Fabric's tables also lack TINYINT,
-MONEY, DATETIME, NVARCHAR and their kin. Only SQL Server's have TEXT, NTEXT, IMAGE or XML,
-and Fabric's have no DATETIMEOFFSET.
+Each database has a platform, which is the service that it behaves as.
 
-| Form | Refused on | Instead |
-|---|---|---|
+| Platform | Behaves as |
+|---|---|
+| `synapse` | A Synapse dedicated SQL pool |
+| `serverless` | A Synapse serverless SQL pool, which has no tables of its own |
+| `fabric` | A Fabric warehouse |
+| `lakehouse` | A Fabric lakehouse, whose [Delta tables](lakehouse.md) T-SQL can only read |
+| `sqlserver` | SQL Server, the source system, which enforces keys |
+
+A platform refuses a form only where a page of Microsoft's says that it lacks it. Each link below gives
+the date of the copy that was read. The error says what to write instead, and
+[`labutils sql --check`](commands.md#checking-a-script) finds all such forms in a script.
+
+## T-SQL
+
+Fabric's tables lack TINYINT, MONEY, DATETIME, DATETIMEOFFSET, NVARCHAR and similar types.
+Only SQL Server's have TEXT, NTEXT, IMAGE or XML.
+
+| Form | Refused on |
+|---|---|
 """
 _FACTORY = """
 ## Data Factory
 
 [Its own page](data-factory.md#limits) has the limits on size.
 
-| It needs | If not | Page |
-|---|---|---|
+| It needs | Page |
+|---|---|
 """
 _DIRECT = """
 Without staging, the COPY command fails, and PolyBase gives way to bulk insert, unless it has these.
@@ -37,13 +51,15 @@ Without staging, the COPY command fails, and PolyBase gives way to bulk insert, 
 
 
 def text() -> str:
-    general = (_need_row(need, need.fix) for need in Need if not need.is_for_direct_loads)
-    direct = (_need_row(need, _method(need)) for need in Need if need.is_for_direct_loads)
+    general = (_line(_plain(need.what), _link(need.page)) for need in Need if not need.is_for_direct_loads)
+    direct = (
+        _line(_plain(need.what), _method(need), _link(need.page)) for need in Need if need.is_for_direct_loads
+    )
     return "".join([_OPENING, *map(_row, Feature), _FACTORY, *general, _DIRECT, *direct])
 
 
-def _need_row(need: Need, middle: str) -> str:
-    return f"| {_plain(need.what)} | {_plain(middle)} | {_link(need.page)} |\n"
+def _line(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |\n"
 
 
 def _method(need: Need) -> str:
@@ -60,7 +76,7 @@ def _row(feature: Feature) -> str:
         if rule := platform.rules.get(feature):
             by_page.setdefault(rule.page, []).append(platform.name)
     places = (f"{', '.join(names)} ({_link(page)})" for page, names in by_page.items())
-    return f"| {_plain(feature.label)} | {'; '.join(places)} | {_plain(feature.instead)} |\n"
+    return _line(_plain(feature.label), "; ".join(places))
 
 
 def _plain(words: str) -> str:

@@ -16,7 +16,7 @@ from labutils.tsql.running.system_procedures import SYSTEM_PROCEDURES
 from labutils.tsql.syntax import phrases
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def text_of(name):
@@ -29,8 +29,21 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", text_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_to_a_section_find_it(page):
+    links = re.findall(r"\]\(([^)#:]*)#([^)]*)\)", text_of(page))
+    assert [
+        link for link in links if link[1] not in anchors(page.parent / link[0] if link[0] else page)
+    ] == []
+
+
 def test_the_readme_lists_every_lab_and_page():
-    wanted = [*(lab.notebook for lab in all_labs()), *PAGES[1:]]
+    wanted = [*(lab.notebook for lab in all_labs()), *PAGES[2:]]
     assert [path for path in wanted if f"({path.parent.name}/{path.name})" not in text_of("README.md")] == []
 
 
