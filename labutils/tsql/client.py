@@ -72,6 +72,7 @@ class ClientSession(Session):
         with self.lock, self.reporting_kill():
             self.store.connection.require_open()
             self.require_idle()
+            principals.require_still_a_user(self)
             self.refresh_lakehouses()
             try:
                 self.emit, self.max_rows, self.is_running_script = emit, max_rows, True

@@ -47,6 +47,8 @@ class Session:
     """The one entered with EXECUTE AS, which does not nest. With none, the user is dbo."""
     is_signed_in: bool = False
     """Whether it was opened as that user, so that there is nobody to REVERT to."""
+    signed_in_as: Principal | None = None
+    """That SQL user as it was then, with its login."""
     user_database: str | None = None
     """The database of which that is a user, if the session was opened as one."""
     caught: list[Caught] = field(default_factory=list)

@@ -110,13 +110,43 @@ def test_a_reset_keeps_the_user(endpoint, odbc):
     assert [user for user, _ in seen] == ["analyst"]
 
 
-@pytest.mark.parametrize(("name", "ending"), [("eve", "ALTER LOGIN eve DISABLE"), ("flo", "DROP LOGIN flo")])
-def test_a_pool_does_not_keep_a_closed_account_in_use(ws, connect_with, name, ending):
-    ws.sql(f"CREATE LOGIN {name} WITH PASSWORD = 'a'; CREATE USER {name}")
-    client = connect_with("pytds", name, "a")
-    ws.sql(ending)
+def test_a_disabled_login_keeps_its_connection_until_a_pool_resets_it(ws, connect_with):
+    ws.sql("CREATE LOGIN eve WITH PASSWORD = 'a'; CREATE USER eve")
+    client = connect_with("pytds", "eve", "a")
+    ws.sql("ALTER LOGIN eve DISABLE")
+    assert client.value("SELECT USER_NAME()") == "eve"
     with pytest.raises(pytds.Error, match="dropped or disabled"):
         client.cursor.callproc("sp_reset_connection")
+
+
+def test_a_login_cannot_be_dropped_while_it_is_logged_in(ws, connect_with):
+    ws.sql("CREATE LOGIN flo WITH PASSWORD = 'a'; CREATE USER florence FOR LOGIN flo")
+    session_id = connect_with("pytds", "flo", "a").value("SELECT @@SPID")
+    for script in ("DROP LOGIN FLO", "DROP USER florence; DROP LOGIN flo"):
+        with pytest.raises(LabError, match="15434"):
+            ws.sql(script)
+    ws.sql(f"KILL {session_id}; DROP LOGIN flo")
+    assert ws.sql("SELECT name FROM sys.sql_logins WHERE name = 'flo'").rows == []
+
+
+def test_a_connection_loses_the_database_with_its_user(ws, connect_with):
+    ws.sql("CREATE LOGIN gus WITH PASSWORD = 'a'; CREATE USER gus")
+    client = connect_with("pytds", "gus", "a")
+    for script in ("DROP USER gus", "CREATE USER gus WITHOUT LOGIN; ALTER ROLE db_owner ADD MEMBER gus"):
+        ws.sql(script)
+        with pytest.raises(pytds.Error, match="no longer in the database"):
+            client.run("SELECT 1")
+    ws.sql("DROP USER gus; CREATE USER gus FOR LOGIN gus")
+    assert client.value("SELECT USER_NAME()") == "gus"
+
+
+def test_a_connection_that_opens_before_a_drop_commits_loses_the_database(ws, connect_with):
+    ws.sql("CREATE LOGIN hal WITH PASSWORD = 'a'; CREATE USER hal")
+    ws.sql("BEGIN TRAN; DROP LOGIN hal")
+    client = connect_with("pytds", "hal", "a")
+    ws.sql("COMMIT")
+    with pytest.raises(pytds.Error, match="no longer in the database"):
+        client.run("SELECT 1")
 
 
 def test_a_login_sees_no_other_login(connect_with):

@@ -47,11 +47,20 @@ def drop(session: Session, name: str) -> bool:
     catalog = session.store.catalog
     if (login := catalog.get(Login, name)) is None:
         return False
+    _require_logged_out(session, login)
     catalog.remove(login)
     for user in catalog.all(Principal):
         if user.login == login.name:
             catalog.put(replace(user, login=None))
     return True
+
+
+def _require_logged_out(session: Session, login: Login) -> None:
+    for activity in list(session.activity.monitor.sessions.values()):
+        if (user := activity.session.signed_in_as) and user.login == login.name:
+            message = f"the login {login.name} cannot be dropped while it is logged in."
+            hint = "close its connections first, or end them with KILL."
+            raise LabError(message, 15434, hint)
 
 
 def _hashed(session: Session, password: str) -> str | None:

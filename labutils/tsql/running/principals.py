@@ -148,7 +148,7 @@ def sign_in(session: Session, name: str) -> None:
     user = session.store.catalog.get(Principal, session.database_name, name) or _user_of(session, name)
     if user is None or user.is_role or not name:
         raise LabError(f"{session.database_name} has no user called {name}.", 18456, "run CREATE USER first.")
-    session.users = [user.name]
+    session.users, session.signed_in_as = [user.name], user
 
 
 def log_in(session: Session, login: str) -> None:
@@ -157,6 +157,16 @@ def log_in(session: Session, login: str) -> None:
         hint = f"connect as {ADMINISTRATOR}, and in that database run CREATE USER ... FOR LOGIN."
         raise LabError(f"the login {login} has no user in {session.database_name}.", 4060, hint)
     sign_in(session, user.name)
+
+
+def require_still_a_user(session: Session) -> None:
+    """A user can be dropped while it is connected. A new one of that name is the same only by its login."""
+    if (was := session.signed_in_as) is None:
+        return
+    now = session.store.catalog.get(Principal, was.database, was.name)
+    if now is None or now.login != was.login or not (was.login or now.id == was.id):
+        message = f"this connection's user, {was.name}, is no longer in the database {was.database}."
+        raise LabError(message, 916, "connect again, as a user that is.")
 
 
 def _sign_in_to_fabric(session: Session, name: str) -> None:
@@ -176,7 +186,7 @@ def _sign_in_to_fabric(session: Session, name: str) -> None:
 
 def pass_on(session: Session, new: Session) -> None:
     """Make a new session that of the same user. A pipeline's run keeps its records from master."""
-    new.users, new.is_signed_in = [session.user], True
+    new.users, new.is_signed_in, new.signed_in_as = [session.user], True, session.signed_in_as
     new.user_database = session.user_database or session.database_name
     if new.database_name != MASTER:
         permissions.require_reach(new, new.database)
