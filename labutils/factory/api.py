@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from labutils.errors import Consequence, LabError, listed
-from labutils.factory import drawing, file_events, library, plans, triggers
+from labutils.factory import drawing, file_events, library, mapped_names, plans, triggers
 from labutils.factory.activities import flows
 from labutils.factory.checks import Checker
 from labutils.factory.connections import Connections, service_of
@@ -115,9 +115,11 @@ class Factory:
     def run(self, pipeline: str, parameters: Mapping[str, Any] | None = None) -> Run:
         """Run a pipeline to its end. An activity that fails makes a failed run, and raises nothing."""
         given = _as_json(dict(parameters or {}))
+        notes = mapped_names.check(self._library(), self.databases, self.items, [pipeline, given])
         with self._running(self._history.state()) as engine:
             now = times.utc_text(engine.timeline.now)
             run, _ = engine.start(pipeline, given, Family(trigger={"startTime": now, "scheduledTime": now}))
+            run.notes += notes
         return run
 
     def runs(self, pipeline: str | None = None) -> list[Run]:
@@ -141,6 +143,7 @@ class Factory:
             until = datetime.max
         if until < start or (to and until < now) or until.year > _LAST_YEAR:
             raise LabError(f"the clock is at {now}, and goes only forwards, up to the year {_LAST_YEAR}.")
+        mapped_names.check(self._library(), self.databases, self.items, None)
         with self._running(state) as engine:
             dispatcher = Dispatcher(engine, state, until)
             engine.timeline.start(dispatcher.process())

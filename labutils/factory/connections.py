@@ -28,6 +28,7 @@ from labutils.tsql.syntax.parser import parse_name
 from labutils.workspace import FIRST_DATABASE
 
 TO_READ, TO_WRITE, TO_DELETE = access.TO_READ, "w", "d"
+DATABASE_KEYS = "Initial Catalog|Database"
 
 Note = Callable[[str], None]
 
@@ -96,6 +97,11 @@ class TableSet:
         raise LabError(f"the dataset {self.dataset} names no table.", hint="give it a schema and a table.")
 
 
+def in_connection_string(text: str, keys: str) -> str:
+    match = re.search(rf"(?:^|;)\s*(?:{keys})\s*=([^;]*)", text, re.IGNORECASE)
+    return match[1].strip().strip('"') if match else ""
+
+
 def service_of(resource: Resource) -> stores.LinkedService:
     service = read(stores.LinkedService, resource.properties, resource.where)
     return known_service(service, resource.where)
@@ -157,9 +163,7 @@ class Connections:
         """`named` is the database that the dataset or the activity names, as they may in Fabric."""
         service, session = _Service(self.library, given, scope), self.session
         item = service.setting("artifactId")
-        wanted = (
-            named or service.setting("database") or service.in_connection_string("Initial Catalog|Database")
-        )
+        wanted = named or service.setting("database") or service.in_connection_string(DATABASE_KEYS)
         wanted = wanted or self.library.name_of(item)
         found = self._database_called([service.name, wanted, item], [wanted, service.name])
         if service.type == stores.LAKEHOUSE:
@@ -239,8 +243,7 @@ class _Service:
         is_one_expression = text.startswith("@") and not text.startswith("@{")
         if is_one_expression:
             text = self._evaluated(text)
-        match = re.search(rf"(?:^|;)\s*(?:{keys})\s*=([^;]*)", text, re.IGNORECASE)
-        value = match[1].strip().strip('"') if match else ""
+        value = in_connection_string(text, keys)
         return value if is_one_expression else self._evaluated(value)
 
     def _evaluated(self, text: str) -> str:

@@ -93,6 +93,30 @@ def test_a_sql_database_must_exist_or_be_mapped(ws, b, factory, run):
     assert factory.run("P").activity("L").output == {"firstRow": {"db": "shop"}}
 
 
+def test_a_mapped_name_that_the_factory_lacks_is_refused_before_the_run(b, factory, run):
+    factory.define(b.service("Pool", "AzureSqlDW", connectionString="Server=x;Database=adventure"))
+    run(b.lookup("L", "SELECT 1 AS n"))
+    for databases, items, words in (
+        ({"Adventur": "warehouse"}, {}, r"called Adventur[^$]*adventure"),
+        ({"L": "warehouse"}, {}, "called L"),
+        ({}, {"6cff634b": "Clean"}, "id 6cff634b"),
+    ):
+        factory.databases, factory.items = databases, items
+        for start in (lambda: factory.run("P"), factory.advance):
+            with pytest.raises(LabError, match=words):
+                start()
+    factory.databases, factory.items = {"POOL": "warehouse", "Adventure": "warehouse"}, {}
+    assert (factory.run("P").notes, len(factory.runs())) == ([], 2)
+
+
+def test_a_mapped_name_that_an_expression_could_give_gets_a_note(b, factory, run):
+    factory.define(b.service("Pool", "AzureSqlDW", database="@concat('adven', 'ture')"))
+    factory.databases = {"adventure": "master"}
+    done = run(b.lookup("L", "SELECT DB_NAME() AS db"))
+    assert done.activity("L").output == {"firstRow": {"db": "master"}}
+    assert "called adventure, so its mapping counts only if" in done.notes[0]
+
+
 def invalid(b):
     wait = "$.properties.activities[1].typeProperties.waitTimeInSeconds"
     yield (

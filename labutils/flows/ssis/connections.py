@@ -71,6 +71,8 @@ class Connections:
     def __init__(self, managers: Sequence[Manager], given: Mapping[str, str]) -> None:
         """`given` is by a manager's name, or by a Windows folder that the package names."""
         self.managers, self._given = managers, given
+        self.unused_folders = [key for key in given if _ON_WINDOWS.match(str(key))]
+        """A path can come from a query, so only a run can tell which these are."""
         names = [each.name for each in managers]
         for key, value in given.items():
             if not (isinstance(key, str) and isinstance(value, str)):
@@ -117,6 +119,7 @@ class Connections:
         for key in sorted(filter(_ON_WINDOWS.match, self._given), key=len, reverse=True):
             folder = key.replace("\\", "/").rstrip("/")
             if f"{plain.lower()}/".startswith(f"{folder.lower()}/"):
+                self.unused_folders = [other for other in self.unused_folders if other != key]
                 return fragments.lake_path(self._given[key] + plain[len(folder) :])
         example = {manager_name: "files/name.csv"} if manager_name else {path: "files/folder"}
         hint = f"say what stands for it in the lake, as in connections={example}."

@@ -61,7 +61,9 @@ class Project:
                 execution.runs.append(TaskRun((), tasks.PACKAGE, status := FAILED, error))
             values = scope.values()
         graph = drawing.control_flow(self.package, execution.runs)
-        return PackageRun(self.package.name, status, tuple(execution.runs), values, graph)
+        unused = execution.connections.unused_folders if status != FAILED else []
+        notes = tuple(f"connections= maps {folder}, but this run used no path in it." for folder in unused)
+        return PackageRun(self.package.name, status, tuple(execution.runs), values, graph, notes)
 
     def preview(
         self,

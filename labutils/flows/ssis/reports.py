@@ -42,6 +42,7 @@ class PackageRun:
     """The package's own, as the run left them."""
     graph: Graph
     """The control flow, with each task's result."""
+    notes: tuple[str, ...] = ()
 
     @property
     def errors(self) -> list[LabError]:
@@ -72,4 +73,5 @@ class PackageRun:
         return self
 
     def __repr__(self) -> str:
-        return "\n".join([f"{self.name}: {self.status}", *(f"  {task}" for task in self.tasks)])
+        lines = [f"{self.name}: {self.status}", *(f"  {task}" for task in self.tasks)]
+        return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])

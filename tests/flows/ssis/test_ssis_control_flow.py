@@ -134,6 +134,14 @@ def test_a_file_loop_stops_at_a_bad_file_and_keeps_the_earlier_ones(ws, package,
     assert (made.run(ws, {r"c:\drop": "files/drop"}).status, log()) == ("Failed", ["a.TXTone"])
 
 
+def test_a_mapped_folder_that_no_path_is_in_gets_a_note(ws, package):
+    ws.lake.write("files/drop/a.csv", "one")
+    made = package(x.file_loop("Each", r"C:\Drop\Old", "*.txt", "User::File"), x.variable("File", "wstr", ""))
+    run = made.run(ws, {r"C:\Drop": "files/drop", r"C:\Drop\Odl": "files/old"})
+    assert run.notes == (r"connections= maps C:\Drop\Odl, but this run used no path in it.",)
+    assert run.notes[0] in repr(run)
+
+
 @pytest.mark.parametrize("is_delayed", [True, False])
 def test_a_flow_is_validated_before_any_task_runs(ws, package, log, is_delayed):
     flow = DataFlow("Load")
