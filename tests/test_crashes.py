@@ -11,6 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 from deltalake import DeltaTable, write_deltalake
+from deltalake.exceptions import CommitFailedError
 
 from labutils import Dataflow, LabError, Workspace
 from labutils.storage.connection import Connection
@@ -35,7 +36,7 @@ WORK = {
         for file in lake.listing(): lake.delete_at_commit(file.location)""",
 }
 # Each copy of the workspace gets a process of its own, which kills itself at the nth step of the work. A step
-# is a query, or renaming or removing a file. The first one that is not killed has done it all. All the while,
+# is a query, or placing or removing a file. The first one that is not killed has done it all. All the while,
 # a second session has a transaction open.
 KILLER = """
 import os, shutil, signal, sys
@@ -45,6 +46,7 @@ from pathlib import Path
 import pandas
 from labutils import Workspace, load_dimension
 from labutils.storage.connection import Connection
+from labutils.storage.delta import reservations
 
 def fatal(step):
     def wrapped(*arguments):
@@ -62,7 +64,9 @@ for last_step in count():
             bystander = ws.connect().execute("INSERT dbo.Stage VALUES (3, 'never committed')")
             steps = count()
             Connection.rows, Path.replace = fatal(Connection.rows), fatal(Path.replace)
-            Path.unlink = fatal(Path.unlink)
+            Path.unlink, os.link = fatal(Path.unlink), fatal(os.link)
+            reservations.reserve = fatal(reservations.reserve)
+            reservations.release = fatal(reservations.release)
             exec(work)
         os._exit(0)
     if not os.WIFSIGNALED(status := os.wait()[1]):
@@ -259,7 +263,7 @@ replaced.together(rows.to_table("Lake.dbo.new"), rows.to_table("Loaded")).run(ws
 
 def delta_versions(folder):
     """The version and the row count of each table, as another program finds them."""
-    firsts = sorted(folder.glob("lake/Lake/Tables/*/_delta_log/*00.json"))
+    firsts = sorted(filter(Path.is_file, folder.glob("lake/Lake/Tables/*/_delta_log/*00.json")))
     return [(table.version(), table.count()) for table in (DeltaTable(each.parents[1]) for each in firsts)]
 
 
@@ -283,15 +287,17 @@ def test_a_killed_write_to_a_lakehouse_leaves_the_last_version(tmp_path):
         spare = shutil.copytree(folder, tmp_path / "spare" / folder.name)
         states.append(lakehouse_state(folder))
         if outside == nothing[0]:
-            untouched[states[-1] == everything] = spare
+            if (spare / "lake/Lake/Tables/t/_delta_log" / f"{1:020}.json").is_dir():
+                untouched[states[-1] == everything] = spare
         else:  # what another program has seen is never taken back
             assert states[-1] == everything
     assert [each for each, _ in groupby(states)] == [nothing, everything]
 
-    # Another program writes before the workspace is opened again, just before and just after the commit.
-    for folder in untouched.values():
+    # Another program cannot take the version, whether the kill came just before the commit or just after.
+    assert set(untouched) == {False, True}
+    for is_committed, folder in untouched.items():
+        with pytest.raises(CommitFailedError):
+            write_deltalake(folder / "lake/Lake/Tables/t", pa.table({"Id": [100]}), mode="append")
+        assert lakehouse_state(folder)[:2] == (everything if is_committed else nothing)[:2]
         write_deltalake(folder / "lake/Lake/Tables/t", pa.table({"Id": [100]}), mode="append")
-    assert lakehouse_state(untouched[False]) == ([(1, 2)], [(107, 0)], 4)
-    with pytest.raises(LabError, match="another program changed Lake/Tables/t during the last commit"):
-        Workspace(untouched[True])
-    assert lakehouse_state(untouched[True])[:2] == ([(0, 2), (1, 2)], [(107, 2)])
+        assert lakehouse_state(folder)[1] == ([(103, 2)] if is_committed else [(107, 0)])

@@ -60,6 +60,7 @@ def committing(
             connection.rows(statement)
         retention.record_commit(folder, connection, catalog)
         with folder.commit_lock:
+            folder.journal.reserve(published.late)
             connection.commit()
             folder.committed.publish(changes, catalog.written)
         catalog.committed()

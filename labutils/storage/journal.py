@@ -5,7 +5,8 @@ the note's name, so a note whose name was never recorded belongs to work that di
 change stands once the note is removed. Files are only ever renamed, so a full disk cannot stop their return.
 
 Other programs act on a Delta log at once, so an entry of one cannot be taken back. Such late files wait
-beside the note until the transaction has committed, and then go into place, if need be after a kill.
+beside the note until the transaction has committed, and then go into place, if need be after a kill. Their
+versions are reserved before the commit, so that no other program can take one meanwhile.
 """
 
 import json
@@ -18,7 +19,8 @@ from uuid import uuid4
 
 from labutils.errors import LabError, listed
 from labutils.storage import disk
-from labutils.storage.connection import Connection
+from labutils.storage.connection import ConflictError, Connection
+from labutils.storage.delta import reservations
 from labutils.storage.disk_names import meant, stored
 from labutils.storage.sqltext import string
 
@@ -46,6 +48,17 @@ class Journal:
         self._connection.rows("DELETE FROM catalog.journal")
         committer.rows(f"INSERT INTO catalog.journal VALUES ({string(name)})")
         self._move({target: draft for target, draft in changes.items() if target not in late}, name, late)
+
+    def reserve(self, late: Iterable[Path]) -> None:
+        """The last step before the commit, since other programs cannot write to these tables after it."""
+        for entry in filter(reservations.is_entry, late):
+            try:
+                is_ours = reservations.reserve(entry)
+            except OSError as error:
+                raise self._refusal([entry], "written", error) from None
+            if not is_ours:
+                message = f"another writer has just changed the Delta table {self._table_of(entry)}."
+                raise ConflictError(f"write conflict: {message}", None)
 
     def apply(self, changes: Changes) -> None:
         """Make the changes now, whatever becomes of any open transaction. A lone deletion may be a folder."""
@@ -78,7 +91,7 @@ class Journal:
                 ) from None
         shutil.rmtree(self._folder, ignore_errors=True)
         if overtaken:
-            tables = listed(name.removeprefix("lake/").rpartition("/")[0] for name in overtaken)
+            tables = listed(overtaken)
             message = f"another program changed {tables} during the last commit, whose rows it now lacks."
             raise LabError(message, hint="write those rows again. The rest of the transaction is committed.")
 
@@ -98,7 +111,10 @@ class Journal:
                     "added": added,
                     "folders": self._named(folders),
                     "late": self._named(late),
-                    "found": {self._named([each])[0]: _sizes(each) for each in {t.parent for t in late}},
+                    "entries": {
+                        self._named([entry])[0]: reservations.predecessor(entry)
+                        for entry in filter(reservations.is_entry, late)
+                    },
                 }
             )
             for number, (target, late_draft) in enumerate(late.items()):
@@ -143,19 +159,23 @@ class Journal:
     def _waiting(self, number: int) -> Path:
         return self._folder / f"late-{number}"
 
+    def _table_of(self, entry: Path) -> str:
+        return self._named([entry.parents[1]])[0].removeprefix("lake/")
+
     def _finish(self, note: dict[str, Any]) -> list[str]:
-        """Put the late files in place. Gives the folders in which another program has come first."""
+        """Put the late files in place. Gives the tables in which another program has come first."""
+        waiting = {self._workspace / stored(n): self._waiting(i) for i, n in enumerate(note.get("late", ()))}
         overtaken = []
-        for name, folder in self._in_lake(note.get("found", ())).items():
-            targets = (self._workspace / stored(each) for each in note["late"])
-            moves = {self._waiting(n): each for n, each in enumerate(targets) if each.parent == folder}
-            has_begun = not all(map(Path.exists, moves))
-            if not has_begun and not (folder.is_dir() and _sizes(folder) == note["found"][name]):
-                overtaken.append(name)
-                continue
-            for draft in filter(Path.exists, moves):
-                with suppress(FileNotFoundError):  # the folder has been deleted since
-                    draft.replace(moves[draft])
+        for name, entry in self._in_lake(note.get("entries", ())).items():
+            is_same_table = entry.parent.is_dir() and reservations.predecessor(entry) == note["entries"][name]
+            if not (entry.is_dir() or is_same_table):
+                continue  # the table has been deleted since, and our rows with it
+            added = reservations.add(waiting.pop(entry), entry)
+            if added is None:
+                overtaken.append(self._table_of(entry))
+            for target, draft in waiting.items() if added == entry else ():  # a checkpoint is of one version
+                if target.parent == entry.parent and draft.exists():
+                    draft.replace(target)
         return overtaken
 
     def _take_back(self, note: dict[str, Any]) -> None:
@@ -166,6 +186,8 @@ class Journal:
                 "folders": [],
             }
             self._write(note)
+        for entry in self._in_lake(note.get("entries", ())).values():
+            reservations.release(entry)
         for name, target in self._in_lake(formers).items():
             if formers[name].exists():
                 formers[name].replace(target)
@@ -178,11 +200,6 @@ class Journal:
     def _in_lake(self, names: Iterable[str]) -> dict[str, Path]:
         lake, paths = self._workspace / "lake", {name: self._workspace / stored(name) for name in names}
         return {name: path for name, path in paths.items() if path.resolve().is_relative_to(lake.resolve())}
-
-
-def _sizes(folder: Path) -> dict[str, int]:
-    """Of its files, by name. Their times would change if the workspace were copied."""
-    return {meant(path.name): path.lstat().st_size for path in folder.glob("*")}
 
 
 def _lacking(folder: Path) -> list[Path]:

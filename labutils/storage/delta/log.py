@@ -4,6 +4,7 @@ A folder also holds the files of older versions and of failed writes, so only th
 """
 
 import json
+import os
 import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
@@ -68,9 +69,10 @@ def is_table(folder: Path) -> bool:
 
 
 def entries(folder: Path) -> list[Path]:
-    """What its log holds, in name order."""
+    """What its log holds, in name order. A version that is only reserved is not there yet."""
     try:
-        return sorted((folder / LOG).iterdir())
+        with os.scandir(folder / LOG) as found:
+            return sorted(Path(each) for each in found if not (each.name.endswith(".json") and each.is_dir()))
     except (FileNotFoundError, NotADirectoryError):
         return []
 
@@ -132,8 +134,12 @@ def copy_of_log(local: Path, scratch: Path | None) -> Iterator[Path]:
     """A temporary folder with a table's log and none of its data, at a path that deltalake can open."""
     with TemporaryDirectory(dir=scratch if scratch and _can_open(scratch) else None) as made:
         require_openable(copy := Path(made).resolve())
-        if entries(local):
-            shutil.copytree(local / LOG, copy / LOG, symlinks=True)
+        if held := entries(local):
+
+            def not_held(folder: str, names: list[str]) -> set[str]:
+                return set(names) - {path.name for path in held} if Path(folder) == local / LOG else set()
+
+            shutil.copytree(local / LOG, copy / LOG, symlinks=True, ignore=not_held)
         yield copy
 
 
