@@ -25,7 +25,7 @@ class FlowCell:
         flow, scope = MappingFlow(self.script, self._ends), Scope({}, Secrets())
         self._stores = FlowStores(flow, connections, scope, self._notes.append, self._session.database_name)
 
-    def preview(self, stream: str | None = None, rows: int = 20) -> Preview:
+    def preview(self, stream: str | None = None, rows: int | None = 20) -> Preview:
         shown = api.preview(self._session, self.script, self._stores, stream, rows)
         return replace(shown, notes=(*dict.fromkeys(self._notes), *shown.notes))
 

@@ -1,7 +1,7 @@
 """What every cell magic that runs a script shares: --exercise, --fails, --rows and --df."""
 
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +13,7 @@ from IPython.display import display
 from labutils.course import checker
 from labutils.course.attempts import Answer
 from labutils.course.exercises import exercise_named
-from labutils.errors import LabError
+from labutils.errors import LabError, listed
 from labutils.storage import interrupts
 from labutils.tsql.result import ErrorMessage, Explanation, Output, Result
 from labutils.ui import answers, verdicts
@@ -53,6 +53,25 @@ def checking_options(magic: Any) -> Any:
     ):
         magic = decorate(magic)
     return magic
+
+
+def refuse_with(options: Namespace, option: str, others: Sequence[str], hint: str) -> None:
+    """`option` cannot be given together with any of `others`."""
+
+    def is_given(name: str) -> bool:
+        return getattr(options, name) is not None and getattr(options, name) is not False
+
+    if is_given(option) and (clashing := [f"--{other}" for other in others if is_given(other)]):
+        raise LabError(f"--{option} cannot be used with {listed(clashing, 'or')}.", hint=hint)
+
+
+def check_flow_options(options: Namespace, choosing: Sequence[str], whole: Sequence[str]) -> None:
+    """For a flow language. Some options choose the rows to show, and others run or publish all of it."""
+    refuse_with(
+        options, "exercise", [*choosing, *whole], "take --exercise off to try it in your own workspace."
+    )
+    for option in whole:
+        refuse_with(options, option, [*choosing, "df"], "it takes the whole cell, and gives no rows.")
 
 
 class ScriptMagics(Magics):

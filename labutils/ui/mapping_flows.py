@@ -10,9 +10,7 @@ from labutils.errors import LabError
 from labutils.storage.entries import PublishedFlow
 from labutils.tsql.result import Result
 from labutils.ui import flows, pipelines
-from labutils.ui.cells import ScriptMagics, script_options
-
-_ALL_ROWS = 2**31 - 1
+from labutils.ui.cells import ScriptMagics, check_flow_options, script_options
 
 
 @magics_class
@@ -28,11 +26,7 @@ class MappingFlowMagics(ScriptMagics):
     def dataflow(self, line: str, cell: str) -> None:
         """Preview the cell's data flow script. Only --run writes anything."""
         options = parse_argstring(self.dataflow, line)
-        if options.exercise and (options.step or options.publish or options.run):
-            hint = "take --exercise off to try it in your own workspace."
-            raise LabError("--exercise cannot be used with --step, --run or --publish.", hint=hint)
-        if (options.run or options.publish) and (options.step or options.df):
-            raise LabError("--run and --publish take the whole flow, and give no rows.")
+        check_flow_options(options, choosing=["step"], whole=["run", "publish"])
         self.run_cell(cell, options)
 
     def run_script(self, script: str, options: Namespace, max_rows: int | None) -> Result:
@@ -51,7 +45,7 @@ class MappingFlowMagics(ScriptMagics):
             print(f"Defined the data flow {options.publish}.")
         if options.run or options.publish:
             return Result(["Done."])
-        shown = flow.preview(options.step, _ALL_ROWS if max_rows is None else max_rows)
+        shown = flow.preview(options.step, max_rows)
         if options.graph:
             display(shown.graph)
         display(flows.preview_markup(shown, options.rows))

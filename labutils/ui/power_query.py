@@ -12,11 +12,11 @@ from IPython.core.magic_arguments import argument, parse_argstring
 from IPython.display import display
 
 from labutils.course.exercises import BLANK
-from labutils.errors import LabError, counted
+from labutils.errors import counted
 from labutils.factory.fabric import dataflows
 from labutils.tsql.result import Result
 from labutils.ui import pipelines
-from labutils.ui.cells import ROWS_SHOWN, ScriptMagics, script_options
+from labutils.ui.cells import ROWS_SHOWN, ScriptMagics, check_flow_options, refuse_with, script_options
 from labutils.ui.markup import Markup, box, joined, verbatim
 from labutils.ui.tables import table
 from labutils.workspace import Workspace
@@ -94,13 +94,7 @@ class PowerQueryMagics(ScriptMagics):
     def powerquery(self, line: str, cell: str) -> None:
         """Preview the cell's M, which is an expression or a section. Only --refresh writes a table."""
         options = parse_argstring(self.powerquery, line)
-        if options.exercise and (options.query or options.step or options.publish or options.refresh):
-            hint = "take --exercise off to try it in your own workspace."
-            raise LabError(
-                "--exercise cannot be used with --query, --step, --publish or --refresh.", hint=hint
-            )
-        if (options.publish or options.refresh) and (options.query or options.step or options.df):
-            raise LabError("--publish and --refresh take the whole section, and give no rows.")
+        check_flow_options(options, choosing=["query", "step"], whole=["publish", "refresh"])
         if options.editor:
             self._open_editor(cell, options)
         if options.exercise or not options.editor:
@@ -116,9 +110,8 @@ class PowerQueryMagics(ScriptMagics):
     def _open_editor(self, cell: str, options: Namespace) -> None:
         from labutils.ui.query_editor import QueryEditor  # slow to load
 
-        if options.publish or options.refresh or options.df or options.fails is not None:
-            hint = "the cell holds all of the M, so take --editor off."
-            raise LabError("--editor cannot be used with --publish, --refresh, --df or --fails.", hint=hint)
+        hint = "the cell holds all of the M, so take --editor off."
+        refuse_with(options, "editor", ["publish", "refresh", "df", "fails"], hint)
         query, step = _unquoted(options.query), _unquoted(options.step)
         display(QueryEditor(self.ws, cell, query, step, is_exercise=bool(options.exercise)))
 

@@ -30,3 +30,14 @@ def test_a_name_that_a_pipeline_would_not_reach_is_refused(run, sqlserver):
     Dataflow.from_query("SELECT 1 AS n").to_table("dbo.U").publish(sqlserver, "F")
     with pytest.raises(LabError, match="a Dataflow is published as F"):
         run(f"%%dataflow --publish F\n{SCRIPT}")
+
+
+def test_both_flow_magics_name_the_options_that_clash(run):
+    for line, words in (
+        ("dataflow --exercise x --run", "--exercise cannot be used with --run"),
+        ("dataflow --publish F --step a --df d", "--publish cannot be used with --step or --df"),
+        ("powerquery --refresh --query q", "--refresh cannot be used with --query"),
+        ("powerquery --editor --fails", "--editor cannot be used with --fails"),
+    ):
+        with pytest.raises(LabError, match=words):
+            run(f"%%{line}\n1")

@@ -38,7 +38,7 @@ def checked(text: str) -> n.Script:
 
 
 def preview(
-    session: ClientSession, script: n.Script, stores: Stores, stream: str | None = None, rows: int = 20
+    session: ClientSession, script: n.Script, stores: Stores, stream: str | None = None, rows: int | None = 20
 ) -> Preview:
     """The rows of a stream, by default the last. A sink shows what it is given, and writes nothing."""
     streams = [name for statement in script.statements for name in translation.streams_of(statement)]
@@ -87,7 +87,7 @@ def _unread(flow: Flow, script: n.Script) -> list[s.Stream]:
     return [flow.streams[name.lower()].stream for name in streams if name.lower() not in read]
 
 
-def _previewed(flow: Flow, work: Work, rows: int) -> Preview:
+def _previewed(flow: Flow, work: Work, rows: int | None) -> Preview:
     fields = work.rows.fields
     shared = [sum(other.name.lower() == field.name.lower() for other in fields) > 1 for field in fields]
     headings = (

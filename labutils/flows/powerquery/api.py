@@ -13,8 +13,6 @@ from labutils.storage import arguments
 from labutils.tsql.client import ClientSession
 from labutils.workspace import Workspace
 
-_ALL_ROWS = 2**31 - 1
-
 
 def preview(
     ws: Workspace | ClientSession,
@@ -30,7 +28,7 @@ def preview(
     mashup = Mashup(document, Evaluation(session_of(ws)), chosen.name, parameters or {})
     title = step or chosen.name
     with mashup.working(), mashup.evaluation.in_step(title):
-        return results.result_of(mashup.value(chosen, step), title, _ALL_ROWS if rows is None else rows)
+        return results.result_of(mashup.value(chosen, step), title, rows)
 
 
 def refresh(

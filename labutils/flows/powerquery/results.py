@@ -77,7 +77,7 @@ def _held(column: list[Any]) -> tuple[pa.Array, SqlType]:
     return pa.array(column), shape.held
 
 
-def result_of(value: Value, step: str, most: int) -> QueryResult:
+def result_of(value: Value, step: str, most: int | None) -> QueryResult:
     if values.kind_of(value) is Kind.TABLE:
         return _of_table(tables.table(value), step, most)
     rows: list[Row]
@@ -99,7 +99,7 @@ def _shown(lazy: Value) -> Any:
     return value if values.is_scalar(value) else Placeholder(values.kind_of(value).value)
 
 
-def _of_table(table: tables.Table, step: str, most: int) -> QueryResult:
+def _of_table(table: tables.Table, step: str, most: int | None) -> QueryResult:
     contents = [column.content for column in table.columns.values()]
     fetched, preview = table.fetch([c if isinstance(c, Cell) else cells.null() for c in contents], most)
     others = [None if isinstance(c, Cell) else Placeholder(values.kind_of(c).value) for c in contents]

@@ -185,7 +185,7 @@ class Table(Structure):
             for row in pairs
         ]
 
-    def fetch(self, wanted: Sequence[Cell], most: int) -> tuple[list[list[Any]], Preview]:
+    def fetch(self, wanted: Sequence[Cell], most: int | None) -> tuple[list[list[Any]], Preview]:
         """Runs the plan, for these cells of the first rows. An error comes as a `CellError`."""
         current().spend(_WORK_OF_A_FETCH)
         storing = Storing(self.stage)

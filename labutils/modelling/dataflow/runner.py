@@ -73,9 +73,10 @@ def run(session: ClientSession, flow: s.Description, needs_destination: bool = T
 
 
 def preview(
-    session: ClientSession, flow: s.Description, step: str | None, output: str | None, rows: int
+    session: ClientSession, flow: s.Description, step: str | None, output: str | None, rows: int | None
 ) -> Preview:
-    if type(rows) is not int or rows < 0:
+    """With no number of `rows`, it has them all."""
+    if rows is not None and (type(rows) is not int or rows < 0):
         raise LabError("rows= must be a whole number, 0 or more.")
     stream = _stream_to_show(flow, step, output)
     steps = flow.leading_to(stream.step)
@@ -87,7 +88,8 @@ def preview(
         work.compute()
         shown = work.streams[stream]
         listing = shown.listing() + ([f"{name(ACTION)} AS [(action)]"] if ACTION in shown.hidden else [])
-        query = select([f"TOP ({rows}) {listing[0]}", *listing[1:]], f"FROM {shown.sql}")
+        top = "" if rows is None else f"TOP ({rows}) "
+        query = select([top + listing[0], *listing[1:]], f"FROM {shown.sql}")
         with work.context.engine():
             [first] = session.sql(f"{query} ORDER BY {shown.full_order()}").sets
         work.context.clear()
