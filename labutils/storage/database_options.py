@@ -1,7 +1,9 @@
-"""The options of ALTER DATABASE ... SET. None changes a result here, but sys.databases shows them."""
+"""The options of ALTER DATABASE ... SET. None changes a result here, but sys.databases shows most."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from labutils.errors import LabError
 from labutils.storage.platforms.features import F, Feature
 
 _OFF_ON = {"OFF": 0, "ON": 1}
@@ -53,3 +55,32 @@ OPTIONS = {
         "data_lake_log_publishing", "UNSUPPORTED", {"UNSUPPORTED": 0, "AUTO": 1, "PAUSED": 2}, F.LAKE_OPTIONS
     ),
 }
+
+_EITHER = ("ON", "OFF")
+NOT_KEPT = {
+    # A client sets each of these as it connects, so the database's own setting never counts.
+    **dict.fromkeys(("ANSI_NULL_DEFAULT", "ANSI_NULLS", "ANSI_PADDING", "ANSI_WARNINGS"), _EITHER),
+    **dict.fromkeys(("CONCAT_NULL_YIELDS_NULL", "QUOTED_IDENTIFIER"), _EITHER),
+    "ARITHABORT": _EITHER,  # ANSI_WARNINGS turns it on
+    # The other value would change results or permissions.
+    **dict.fromkeys(("NUMERIC_ROUNDABORT", "CURSOR_CLOSE_ON_COMMIT", "TRUSTWORTHY", "DB_CHAINING"), ("OFF",)),
+    "CURSOR_DEFAULT": ("GLOBAL",),
+    # These are about speed and recovery, or about triggers and Service Broker, which are not built.
+    **dict.fromkeys(("ACCELERATED_DATABASE_RECOVERY", "DATE_CORRELATION_OPTIMIZATION"), _EITHER),
+    **dict.fromkeys(("OPTIMIZED_LOCKING", "RECURSIVE_TRIGGERS", "HONOR_BROKER_PRIORITY"), _EITHER),
+    "PARAMETERIZATION": ("SIMPLE", "FORCED"),
+    "DELAYED_DURABILITY": ("DISABLED", "ALLOWED", "FORCED"),
+    **dict.fromkeys(("READ_WRITE", "ENABLE_BROKER", "DISABLE_BROKER"), ()),
+}
+"""SQL Server's other options, which Management Studio writes out, with the values that change nothing."""
+
+COMPATIBILITY_LEVEL = "COMPATIBILITY_LEVEL"
+COMPATIBILITY_LEVELS = (150, 160, 170)
+"""Lower ones change conversions and error numbers. See `require_level` for what 150 lacks."""
+
+
+def require_level(options: Iterable[tuple[str, str]], level: int, what: str) -> None:
+    """`options` are a database's."""
+    if (own := int(dict(options).get(COMPATIBILITY_LEVEL, level))) < level:
+        hint = f"run ALTER DATABASE CURRENT SET COMPATIBILITY_LEVEL = {level}."
+        raise LabError(f"{what} needs compatibility level {level}, and the database has {own}.", hint=hint)

@@ -3,12 +3,15 @@
 from dataclasses import replace
 
 from labutils.errors import LabError
-from labutils.storage.naming import Naming
+from labutils.storage.database_options import require_level
+from labutils.tsql.binding.scope import Scope
 from labutils.tsql.syntax import nodes as n
 from labutils.tsql.tree import Tree, substituted
 
 
-def written_out(select: n.Select, naming: Naming) -> n.Select:
+def written_out(select: n.Select, scope: Scope) -> n.Select:
+    require_level(scope.context.database.options, 160, "the WINDOW clause")
+    naming = scope.naming
     windows = {naming.key(name): over for name, over in select.windows}
     if len(windows) < len(select.windows):
         raise LabError("the WINDOW clause has one name twice.", 16211)

@@ -54,7 +54,7 @@ def bind(node: n.Query, scope: Scope) -> Query:
     """A statement's own query, which unlike a nested one may be sorted."""
     match node:
         case n.Select():
-            return _select(named_windows.written_out(node, scope.naming) if node.windows else node, scope)
+            return _select(named_windows.written_out(node, scope) if node.windows else node, scope)
         case n.ForJson() | n.ForXml():
             return document_rows.as_result(_document(node, scope), node, scope)
         case n.Values():

@@ -39,7 +39,10 @@ def alter(session: Session, statement: s.AlterDatabase) -> None:
         return
     if statement.collation is None:
         for name in statement.options:
-            _require_settable(session, database, OPTIONS[name])
+            if name in OPTIONS:
+                _require_settable(session, database, OPTIONS[name])
+            else:
+                database.platform.require(Feature.SERVER_OPTIONS)
         options = dict(database.options) | statement.options
         session.store.catalog.put(replace(database, options=tuple(options.items())))
         return

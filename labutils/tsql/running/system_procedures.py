@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from labutils.errors import LabError, Unsupported
-from labutils.storage import types
+from labutils.storage import databases, types
 from labutils.storage.databases import LONGEST_NAME
 from labutils.storage.entries import Function, Index, InSchema, Procedure, Table, View, same_name
 from labutils.storage.naming import Naming
@@ -186,6 +186,15 @@ def _set_context(session: Session, key: str, given: Variable, read_only: str) ->
     session.context[key] = ContextValue(given.type, given.value, bool(read_only))
 
 
+def _vardecimal(session: Session, database: str, switch: str) -> None:
+    """Management Studio writes this call into a database's script."""
+    session.platform.require(Feature.SERVER_OPTIONS)
+    databases.named(session.store, database)
+    if switch.upper() not in ("ON", "OFF"):
+        raise LabError("the vardecimal storage format is 'ON' or 'OFF'.")
+    session.emit("The vardecimal storage format has no effect here.")
+
+
 _PROPERTY = f"@name SYSNAME, @value NVARCHAR(MAX) = NULL, {properties.LEVELS}"
 _ROLE_AND_MEMBER = "@rolename SYSNAME, @membername SYSNAME"
 SYSTEM_PROCEDURES = {
@@ -206,6 +215,9 @@ SYSTEM_PROCEDURES = {
     "sp_addextendedproperty": SystemProcedure(_PROPERTY, properties.add, "@value"),
     "sp_updateextendedproperty": SystemProcedure(_PROPERTY, properties.update, "@value"),
     "sp_dropextendedproperty": SystemProcedure(f"@name SYSNAME, {properties.LEVELS}", properties.drop),
+    "sp_db_vardecimal_storage_format": SystemProcedure(
+        "@dbname SYSNAME, @vardecimal_storage_format VARCHAR(3)", _vardecimal
+    ),
     "sp_updatestats": SystemProcedure("", _statistics),
     **{name: SystemProcedure(*each, is_for_drivers=True) for name, each in signatures.PROCEDURES.items()},
 }

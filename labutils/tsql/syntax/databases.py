@@ -1,8 +1,14 @@
 """Parsing CREATE DATABASE and ALTER DATABASE."""
 
-from labutils.errors import LabError
+from labutils.errors import LabError, listed
 from labutils.storage import collation
-from labutils.storage.database_options import OPTIONS, USER_ACCESS
+from labutils.storage.database_options import (
+    COMPATIBILITY_LEVEL,
+    COMPATIBILITY_LEVELS,
+    NOT_KEPT,
+    OPTIONS,
+    USER_ACCESS,
+)
 from labutils.storage.platforms.features import Feature
 from labutils.tsql.syntax import statements as s
 from labutils.tsql.syntax.cursor import Cursor
@@ -16,10 +22,6 @@ _FILE_CHANGES = (
 )
 _DEFAULTS_OF_A_NEW_DATABASE = ("CONTAINMENT = NONE", "CATALOG_COLLATION = DATABASE_DEFAULT", "LEDGER = OFF")
 """Management Studio writes them out."""
-_AS_EVERY_SESSION_HAS = (
-    *("ANSI_NULLS ON", "ANSI_PADDING ON", "ANSI_WARNINGS ON", "ARITHABORT ON", "QUOTED_IDENTIFIER ON"),
-    *("CONCAT_NULL_YIELDS_NULL ON", "NUMERIC_ROUNDABORT OFF"),
-)
 
 
 def create(cursor: Cursor) -> s.CreateDatabase:
@@ -96,21 +98,23 @@ def _skip_file_change(cursor: Cursor) -> None:
 
 
 def _option(cursor: Cursor) -> dict[str, str]:
-    if setting := cursor.take(*_AS_EVERY_SESSION_HAS):
-        cursor.uses(Feature.SERVER_OPTIONS)
-        cursor.notes.append(f"The database option {setting} has no effect here: every session has it.")
-        return {}
     name = cursor.name().upper()
+    if name == COMPATIBILITY_LEVEL:
+        return {name: _compatibility_level(cursor)}
     cursor.notes.append(f"The database option {name} has no effect here.")
-    cursor.uses(OPTIONS[name].feature if name in OPTIONS else None)
-    if name in (*OPTIONS[USER_ACCESS].codes, "READ_WRITE", "READ_ONLY"):
+    if name in OPTIONS and name != USER_ACCESS:
+        return _kept_option(cursor, name)
+    is_access = name in OPTIONS[USER_ACCESS].codes
+    if is_access or name in (*NOT_KEPT, "READ_ONLY", "TARGET_RECOVERY_TIME", "FILESTREAM"):
         cursor.uses(Feature.SERVER_OPTIONS)
-    if name in OPTIONS[USER_ACCESS].codes:
+    if is_access:
         return {USER_ACCESS: name}
-    if name == "READ_WRITE":
-        return {}
-    if name not in OPTIONS or name == USER_ACCESS:
-        raise cursor.unsupported(f"ALTER DATABASE ... SET {name}")
+    _skip_value(cursor, name)
+    return {}
+
+
+def _kept_option(cursor: Cursor, name: str) -> dict[str, str]:
+    cursor.uses(OPTIONS[name].feature)
     chosen, has_settings = {}, name == "QUERY_STORE"
     if not (has_settings and cursor.at("(")):
         cursor.take("=")
@@ -118,3 +122,29 @@ def _option(cursor: Cursor) -> dict[str, str]:
     if has_settings and cursor.at("("):
         cursor.skip_brackets()
     return chosen
+
+
+def _skip_value(cursor: Cursor, name: str) -> None:
+    if name == "TARGET_RECOVERY_TIME":
+        cursor.expect("=")
+        cursor.integer()
+        cursor.expect("SECONDS", "MINUTES")
+    elif name == "FILESTREAM" and cursor.at("("):  # it is about FileTables, which are not built
+        cursor.skip_brackets()
+    elif name not in NOT_KEPT:
+        raise cursor.unsupported(f"ALTER DATABASE ... SET {name}")
+    elif values := NOT_KEPT[name]:
+        cursor.take("=")
+        if not cursor.take(*values):
+            if other := cursor.coming("ON", "LOCAL"):
+                raise cursor.unsupported(f"ALTER DATABASE ... SET {name} {other}")
+            raise cursor.error(listed(values, "or"))
+
+
+def _compatibility_level(cursor: Cursor) -> str:
+    cursor.uses(Feature.SERVER_OPTIONS)
+    cursor.expect("=")
+    if (level := cursor.integer()) not in COMPATIBILITY_LEVELS:
+        hint = f"write {listed(map(str, COMPATIBILITY_LEVELS), 'or')}. A lower level changes some results."
+        raise cursor.unsupported(f"ALTER DATABASE ... SET COMPATIBILITY_LEVEL = {level}", hint)
+    return str(level)

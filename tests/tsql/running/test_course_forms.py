@@ -67,6 +67,16 @@ def test_format_in_british_english(synapse):
     assert synapse.sql(script).rows == [("05/03/2024", "5 March 2024", "1,234.50")]
 
 
+def test_a_database_option_that_would_change_a_result_is_refused_by_name(sqlserver, error_of):
+    for option in (
+        *("NUMERIC_ROUNDABORT ON", "CURSOR_DEFAULT LOCAL", "CURSOR_CLOSE_ON_COMMIT ON", "TRUSTWORTHY ON"),
+        *("DB_CHAINING ON", "COMPATIBILITY_LEVEL = 120", "READ_ONLY", "OFFLINE"),
+    ):
+        error = error_of(sqlserver, f"ALTER DATABASE CURRENT SET {option}")
+        assert isinstance(error, Unsupported)
+        assert f"SET {option}" in str(error)
+
+
 def test_what_is_not_built_is_refused_by_name(fabric, error_of):
     fabric.sql("CREATE TABLE t (s VARCHAR(9))")
     for script, name in {

@@ -1,4 +1,4 @@
-"""SERVERPROPERTY and SESSION_CONTEXT. Each gives its value's own type, where T-SQL gives a SQL_VARIANT."""
+"""The server's properties, and SESSION_CONTEXT. Each gives its value's own type, and no SQL_VARIANT."""
 
 from dataclasses import replace
 
@@ -19,6 +19,14 @@ def server_property(call: Call) -> Expression:
         if own.lower() == name.lower():
             return constant(value, types.INT if isinstance(value, int) else types.SYSNAME)
     raise Unsupported(f"the server property {name}", f"these work: {listed(known)}.")
+
+
+@function("FULLTEXTSERVICEPROPERTY", 1)
+def full_text_property(call: Call) -> Expression:
+    """A script from Management Studio asks this before it turns full-text search on."""
+    if (name := _name(call)).lower() != "isfulltextinstalled":
+        raise Unsupported(f"the full-text property {name}", "only IsFullTextInstalled works, and is 0.")
+    return constant(0, types.INT)
 
 
 @function("SESSION_CONTEXT", 1)

@@ -2,6 +2,7 @@
 
 from labutils.errors import LabError, Unsupported
 from labutils.storage import types
+from labutils.storage.database_options import require_level
 from labutils.storage.types import Family
 from labutils.tsql.binding.functions.call import Call
 from labutils.tsql.binding.functions.registry import Kind, function
@@ -35,6 +36,7 @@ def generate_series(call: Call) -> Query:
             f"SELECT CAST(n AS {type_.duckdb}) AS c1 FROM generate_series({', '.join(ends_and_step)}) AS s(n)"
         )
 
+    require_level(call.scope.context.database.options, 160, "GENERATE_SERIES")
     type_ = common_type(call.values)
     if type_.family is Family.DECIMAL:
         raise Unsupported("GENERATE_SERIES of decimals", "generate integers, and scale them.")
