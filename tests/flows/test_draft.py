@@ -4,6 +4,7 @@ import pytest
 
 import labutils.flows.functions  # noqa: F401 - registers FLOW_BIT and FLOW_FAIL
 from labutils import Dataflow, LabError, Workspace
+from labutils.modelling.dataflow import fragments
 from labutils.modelling.dataflow import steps as s
 from labutils.modelling.dataflow.draft import Draft
 
@@ -44,6 +45,26 @@ def test_case_and_trailing_spaces_count(draft, source):
     assert rows(draft, grouped) == [(name, 1) for name in sorted(NAMES)]
     literals = draft.add(s.Derive, "Same", source, columns=(("Name", "FLOW_BIT('x' = 'X' OR 'x' = 'x ')"),))
     assert {same for _, same in rows(draft, literals)} == {False}
+
+
+def test_a_query_gives_the_same_text_as_its_table(ws, draft):
+    ws.sql(
+        "CREATE TABLE Padded (Fixed CHAR(4) NOT NULL, Long VARCHAR(8000)); INSERT Padded VALUES ('é', 'A ')"
+    )
+    table = draft.add(s.TableSource, "Table", table="Padded")
+    query = draft.add(s.QuerySource, "Query", query="SELECT * FROM Padded")
+    condition = "Fixed <> N'é' AND Long <> N'a '"
+    read = [rows(draft, draft.add(s.Filter, "Exact", each, condition=condition)) for each in (table, query)]
+    assert read[0] == read[1]
+    assert [(fixed.rstrip(), long) for fixed, long in read[1]] == [("é", "A ")]
+
+
+def test_a_run_does_not_bind_again_what_its_draft_has_bound(draft, source, monkeypatch):
+    doubled = draft.add(s.Derive, "Double", source, columns=(("Twice", "Id * 2"),))
+    parsed, select = [], fragments.select
+    monkeypatch.setattr(fragments, "select", lambda text: parsed.append(text) or select(text))
+    assert [twice for _, _, twice in rows(draft, doubled)] == [2, 4, 6, 8]
+    assert not any("Twice" in text for text in parsed)
 
 
 def test_steps_are_free_of_the_platforms_rules_and_scripts_are_not(ws, draft, source):

@@ -141,6 +141,9 @@ class _Writer:
                 return select(items, f"FROM {step.table}")
             case s.QuerySource():
                 self._use(step.database)
+                further = self._further_columns(step)
+                columns = tuple(c for c in columns if c.name not in further)
+                items = [*items[: len(columns)], *(aliased(sql, new) for new, sql in further.items())]
                 words = [
                     token
                     for _, token in set_commands.outside_parentheses(tokenize(step.query))
@@ -161,6 +164,11 @@ class _Writer:
             case _:
                 raise _NoFormError("a source that is not one SELECT")
         return select(items, f"FROM {table}")
+
+    def _further_columns(self, step: s.QuerySource) -> dict[str, str]:
+        types = {c.name: c.type for c in self._draft.columns(s.Stream(step.name))}
+        copies = {new: f"{name(old)} COLLATE {types[new].collation}" for new, old in step.copies}
+        return copies | ({step.row_number: IN_ORDER} if step.row_number else {})
 
     def _lookup(self, step: s.Lookup, rows: Relation, reference: Relation) -> list[str]:
         sql = LookupSql.of(step, rows, reference, step.inputs[1].step, None)

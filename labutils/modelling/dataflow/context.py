@@ -3,7 +3,7 @@
 Steps pile up as common table expressions, and reach DuckDB together when their rows have to be stored.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from itertools import count
@@ -29,13 +29,20 @@ from labutils.storage.platforms import Feature
 from labutils.tsql import permissions
 from labutils.tsql.binding import ctes, queries
 from labutils.tsql.client import ClientSession
+from labutils.tsql.plan.queries import OutsideRows, Query, placeholder
 from labutils.tsql.result import Row
 
 _LONGEST_LABEL = 100
 
+Bound = Mapping[Hashable, Query]
+"""Queries that have been bound, by `_shape`."""
+
 
 class FlowContext:
-    def __init__(self, session: ClientSession, own_engine: bool = False) -> None:
+    def __init__(
+        self, session: ClientSession, own_engine: bool = False, drafted: Bound | None = None
+    ) -> None:
+        """`drafted` is the `bound` of the flow's draft. Those queries are not bound again."""
         self.session = session
         self.own_engine = own_engine
         self.script: list[str] = []
@@ -45,6 +52,8 @@ class FlowContext:
         self.step = ""
         """The name of the one being worked on."""
         self.failed_in_several_steps = False
+        self.bound: dict[Hashable, Query] = {}
+        self._drafted = drafted or {}
         self._numbers = count(1)
         self._temporaries: list[str] = []
         with self.engine():
@@ -58,14 +67,17 @@ class FlowContext:
         self, query: str, inputs: Sequence[Relation], tally: Tally, checks: Sequence[Check] = ()
     ) -> Relation:
         """Name a query and find its columns, without running it."""
-        # The number keeps the name from hiding a table that an expression mentions.
-        label = f"{next(self._numbers)} {self.step[:_LONGEST_LABEL]}".rstrip()
+        label, shape = self._label(), _shape(query, inputs)
         cte = f"{name(label)} AS (\n{query}\n)"
-        with_ = fragments.select(f"WITH {cte} SELECT 1").with_
-        assert with_
-        with self.engine():
-            self._scope = ctes.bind(with_, self._scope)
-        columns = queries.stored_columns(self._scope.ctes[label], self._scope.context.database)
+        if shape in self._drafted:
+            self._scope = self._scope.with_cte(label, self._drafted[shape])
+        else:
+            with_ = fragments.select(f"WITH {cte} SELECT 1").with_
+            assert with_
+            with self.engine():
+                self._scope = ctes.bind(with_, self._scope)
+        self.bound[shape] = self._scope.ctes[label]
+        columns = queries.stored_columns(self.bound[shape], self._scope.context.database)
         return Relation(
             name(label),
             tuple(column for column in columns if not column.name.startswith(HIDDEN)),
@@ -74,6 +86,16 @@ class FlowContext:
             tuple(column.name for column in columns if column.name.startswith(HIDDEN)),
             (*(check for rows in inputs for check in rows.checks), *checks),
         )
+
+    def stand_in(self, columns: Sequence[Column]) -> Relation:
+        """Rows that queries can be defined on, but that no statement can read."""
+        label, outputs = self._label(), tuple(placeholder(c.name, c.type, c.nullable) for c in columns)
+        self._scope = self._scope.with_cte(label, OutsideRows(outputs, label, _never_read))
+        return Relation(name(label), tuple(columns), Tally())
+
+    def _label(self) -> str:
+        """The number keeps it from hiding a table that an expression mentions."""
+        return f"{next(self._numbers)} {self.step[:_LONGEST_LABEL]}".rstrip()
 
     def store(self, rows: Relation, keeping: Sequence[str] = ()) -> Relation:
         """Run the queries behind `rows` into a #temp table, and judge the misses of their lookups."""
@@ -167,6 +189,18 @@ class FlowContext:
         here = self.session.database
         is_neighbour = here.platform.shares_service_with(database.platform)
         return here == database or (is_neighbour and here.platform.has(Feature.CROSS_DATABASE))
+
+
+def _shape(query: str, inputs: Sequence[Relation]) -> Hashable:
+    """All that decides a query's columns: its text, whatever its inputs are called, and their columns."""
+    for number, rows in enumerate(inputs):
+        for word in ("FROM", "JOIN"):
+            query = query.replace(f"{word} {rows.sql}", f"{word} <{number}>")
+    return query, tuple((rows.columns, rows.hidden) for rows in inputs)
+
+
+def _never_read(*_: object) -> str:
+    raise AssertionError("a stand-in has no rows")
 
 
 @contextmanager

@@ -10,7 +10,6 @@ from labutils.modelling.dataflow.context import FlowContext
 from labutils.modelling.dataflow.lookups import LookupSql, ReferenceSurvey
 from labutils.modelling.dataflow.relations import Relation, Tally, select
 from labutils.modelling.dataflow.wiring import blaming
-from labutils.modelling.tsql_text import name
 from labutils.storage.entries import Column
 from labutils.storage.types import SqlType
 from labutils.tsql.client import ClientSession
@@ -88,7 +87,7 @@ class Draft:
         )
         needed = {step.name for end in ends for step in whole.leading_to(end.step)}
         steps = tuple(step for step in whole.steps if step.name in needed or not ends)
-        return whole.model_copy(update={"steps": steps})
+        return whole.model_copy(update={"steps": steps}).with_bound(self._context.bound)
 
     def _free_name(self, title: str) -> str:
         plain = (
@@ -102,6 +101,8 @@ class Draft:
         match step:
             case s.Destination():
                 return []
+            case s.QuerySource():
+                return [self._context.stand_in(sources.columns_of(self._context, step))]
             case s.Source():
                 return [self._with_no_rows(sources.columns_of(self._context, step))]
             case s.Split():
@@ -129,8 +130,7 @@ class Draft:
         return self._define(sql.joined(None, ReferenceSurvey(0, 0, 0)), rows, reference)
 
     def _with_no_rows(self, columns: Sequence[Column]) -> Relation:
-        nulls = (f"CAST(NULL AS {sources.engine_type(c.type)}) AS {name(c.name)}" for c in columns)
-        return self._define(select(nulls, ""))
+        return self._context.stand_in([sources.engine_column(column) for column in columns])
 
     def _define(self, query: str, *inputs: Relation) -> Relation:
         return self._context.define(query, inputs, Tally())

@@ -37,7 +37,8 @@ def look_up(context: FlowContext, step: s.Lookup, rows: Relation, *other: Relati
     sql = _sql(context, step, rows, *other)
     if step.on_miss == "infer" and _infer(context, sql):
         sql = _sql(context, step, rows)
-    if step.prefer:  # a slip in it should show now, and not on the day that a key first repeats
+    # A slip in it should show now, and not on the day that a key first repeats.
+    if set(step.prefer) - set(sql.reference.listing()):
         order = ", ".join(map(sql.reference.spelled, step.prefer))
         context.ask(f"SELECT TOP (0) * FROM {sql.reference.sql} AS r ORDER BY {order}")
     survey = ReferenceSurvey(*context.ask(sql.survey())[0])

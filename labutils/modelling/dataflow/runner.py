@@ -173,7 +173,7 @@ class _Work:
         self, session: ClientSession, flow: s.Description, steps: Sequence[s.FlowStep], stepwise: bool
     ) -> None:
         """`steps` are the part of `flow` that is wanted."""
-        self.context = FlowContext(session, flow.own_engine)
+        self.context = FlowContext(session, flow.own_engine, flow.bound)
         self.stepwise = stepwise
         self.streams: dict[s.Stream, Relation] = {}
         self._steps = steps

@@ -31,6 +31,8 @@ from labutils.tsql.emitting.queries import Emitter
 from labutils.tsql.plan.queries import Query, Select
 from labutils.tsql.running import writes
 
+_ROW_NUMBER = "row_number() OVER ()"
+
 
 class _FileRows(NamedTuple):
     rows: Relation
@@ -52,7 +54,7 @@ def rows_of(context: FlowContext, step: s.Source, flow: Sequence[s.FlowStep]) ->
         case s.InlineRows():
             rows = context.define(_inline(step), [], Tally(len(step.rows)))
         case s.QuerySource():
-            rows = query(context, step.query, context.database(step.database))
+            return query(context, step)
         case _:
             assert isinstance(step, s.TableSource)
             rows = _counted_table(context, step.table)
@@ -79,7 +81,8 @@ def columns_of(context: FlowContext, step: s.Source) -> Sequence[Column]:
             return [Column(column, fragments.sql_type(type_)) for column, type_ in step.columns]
         case s.QuerySource():
             with inside(session, context.database(step.database)):
-                return queries.stored_columns(_bound(context, step.query), session.database)
+                found = queries.stored_columns(_bound(context, step.query), session.database)
+                return list(_query_columns(context, step, found))
     assert isinstance(step, s.TableSource)
     with inside(session, context.database_of(step.table)):
         return tsql_text.columns_of(session, tsql_text.table_name(session, entry_of(context, step.table)))
@@ -99,6 +102,13 @@ def in_engine(context: FlowContext, rows: Relation) -> Relation:
     sql = select([*items, *rows.carried()], f"FROM {rows.sql}")
     made = context.define(sql, [rows], rows.tally)
     return replace(made, origin=rows.origin and Origin(f"({sql})", frozenset(made.columns)))
+
+
+def engine_column(column: Column) -> Column:
+    """As `in_engine` leaves it."""
+    if not column.type.is_text or column.type.collation == ORDINAL:
+        return Column(column.name, column.type, column.nullable)
+    return Column(column.name, engine_type(column.type).collated(ORDINAL))
 
 
 def engine_type(type_: types.SqlType) -> types.SqlType:
@@ -127,7 +137,9 @@ def table(context: FlowContext, written: str) -> Relation:
     sql = tsql_text.table_name(context.session, entry)
     # A real flow is sent masked values, so none of its steps can work on the real ones.
     if not context.reaches(database) or tsql_text.is_masked(context.session, sql):
-        return query(context, f"SELECT * FROM {sql}", database)
+        return query(
+            context, s.QuerySource(name="Table", query=f"SELECT * FROM {sql}", database=database.name)
+        )
     return source_relation(sql, tsql_text.columns_of(context.session, sql))
 
 
@@ -140,19 +152,32 @@ def _counted_table(context: FlowContext, written: str) -> Relation:
     return rows
 
 
-def query(context: FlowContext, text: str, database: Database) -> Relation:
-    session = context.session
+def query(context: FlowContext, step: s.QuerySource) -> Relation:
+    """Its rows are stored once, with the types that they have in the flow."""
+    session, database = context.session, context.database(step.database)
     with inside(session, database):
-        bound = _bound(context, text)
-        columns, sql = queries.stored_columns(bound, session.database), Emitter(session).query(bound)
+        bound = _bound(context, step.query)
+        columns = _query_columns(context, step, queries.stored_columns(bound, session.database))
+        sql = Emitter(session).query(bound)
         # A table has no order, so that of an ORDER BY travels as a column, as a sort's does.
         order = [Column(ORDER, types.BIGINT)] if isinstance(bound, Select) and bound.order else []
-        into = context.temporary_table([*columns, *order])
-    values = {column.name: f"c{n}" for n, column in enumerate(columns, 1)}
-    values |= {column.name: "row_number() OVER ()" for column in order}
-    rows = writes.to(session, into).append(Rows(values, f"({sql})"))
-    context.remark(f"[{into.name}] is filled in the database {database.name}, by: {text}")
+        columns |= dict.fromkeys(order, _ROW_NUMBER)
+        into = context.temporary_table(list(columns))
+    rows = writes.to(session, into).append(Rows({c.name: value for c, value in columns.items()}, f"({sql})"))
+    context.remark(f"[{into.name}] is filled in the database {database.name}, by: {step.query}")
     return stored(into, rows, hidden=tuple(column.name for column in order))
+
+
+def _query_columns(context: FlowContext, step: s.QuerySource, found: Sequence[Column]) -> dict[Column, str]:
+    """Those of the source, each with DuckDB's SQL for its value."""
+    values = {column: f"c{n}" for n, column in enumerate(found, 1)}
+    columns = {engine_column(c) if context.own_engine else c: value for c, value in values.items()}
+    for new, old in step.copies:
+        column = conventions.require(found, old, "the query")
+        columns[replace(column, name=new)] = values[column]
+    if step.row_number:
+        columns[Column(step.row_number, types.BIGINT)] = _ROW_NUMBER
+    return columns
 
 
 def _bound(context: FlowContext, text: str) -> Query:

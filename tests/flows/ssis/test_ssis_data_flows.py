@@ -1,5 +1,6 @@
 """Each component on a few rows. `same_as_script` also checks that a run's T-SQL gives the same."""
 
+import re
 from datetime import date
 from decimal import Decimal
 
@@ -478,3 +479,12 @@ def test_a_package_loads_a_cloud_warehouse(tmp_path, platform):
         )
         Package(tmp_path / "P.dtsx").run(ws, connections={"DW": "warehouse"}).require_success()
         assert ws.sql("SELECT Name FROM A UNION ALL SELECT Name FROM B").rows == [("É",)] * 2
+
+
+@pytest.mark.parametrize("cache", [0, 2])
+def test_a_lookup_stores_its_reference_once(ws, flow, stage, package, cache):
+    rows = names(ws, flow, stage, on_error=IGNORE, CacheType=cache)
+    flow.destination("Write", rows, "DW", "Bad", ["Id"])
+    sql = package(flow.task()).run(ws).require_success().flows["Load"].sql
+    assert re.findall(r"\[#\d+ ([^]]*Names)\] is filled", sql) == ["dbo.Names"]
+    assert not re.search(r"INTO \[#[^]]*Names", sql)

@@ -35,7 +35,8 @@ def source(b: Builder) -> None:
         table = _table(b, mode == _BY_VARIABLE)
         stream, found = b.add(s.TableSource, table=table), _columns(b, table)
     elif _is_query(sql := _with_values(b, _sql(b, mode))):
-        stream, found = query(b, sql)
+        stream = b.add(s.QuerySource, query=sql, database=b.database.name)
+        found = tuple(columns_of_query(b, sql))
     else:
         wanted = tuple((column.external, str(replace(column.type, length=0).sql)) for column in columns)
         script, names = _without_result_sets(_with_variables(b, _sql(b, mode)))
@@ -56,14 +57,10 @@ def source(b: Builder) -> None:
     b.give(b.component.output, b.derive(rows, {c: sql for c, sql in values.items() if sql != name(c)}))
 
 
-def query(b: Builder, sql: str, called: str | None = None) -> tuple[s.Stream, tuple[Column, ...]]:
-    """Its rows, and its columns with the types that the database gives them."""
-    database = b.database
-    stream = b.add(s.QuerySource, query=sql, database=database.name, called=called)
-    with inside(b.session, database):
-        return stream, tuple(
-            queries.stored_columns(queries.of_statement(b.session, fragments.select(sql)), database)
-        )
+def columns_of_query(b: Builder, sql: str) -> list[Column]:
+    """With the types that the database gives them."""
+    with inside(b.session, database := b.database):
+        return queries.stored_columns(queries.of_statement(b.session, fragments.select(sql)), database)
 
 
 def writes_in_order(b: Builder) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from labutils.errors import LabError, Unsupported
 from labutils.flows.ssis import datatypes, elements, pipelines
 from labutils.flows.ssis.components import databases, error_rows
-from labutils.flows.ssis.components.building import IN_ORDER, Builder, Field, Rows
+from labutils.flows.ssis.components.building import Builder, Field, Rows
 from labutils.flows.ssis.components.error_rows import Result
 from labutils.flows.ssis.expressions import casts
 from labutils.flows.ssis.expressions.values import Value
@@ -28,10 +28,10 @@ _MISS_HINT = "make the keys agree, or set the Lookup to redirect rows with no ma
 
 class _Reference:
     def __init__(self, b: Builder, sql: str) -> None:
-        self._b = b
+        self._b, self._sql = b, sql
         table = re.search(r"\bFROM\s+([\w.\[\]]+)", sql, re.IGNORECASE)
         self._called = re.sub(r"[\[\]]", "", table[1]) if table else "the reference"
-        self._stream, self._columns = databases.query(b, sql, f"Read {self._called}")
+        self._columns = databases.columns_of_query(b, sql)
 
     def column(self, wanted: str) -> Column:
         return conventions.require(self._columns, wanted, self._called)
@@ -48,16 +48,24 @@ class _Reference:
         b = self._b
         if not on:
             raise LabError("no column is matched with the reference.")
-        added, pairs = {_POSITION: IN_ORDER}, []
+        copies, pairs = [], []
         for at, (ours, theirs) in enumerate(on, 1):
             key = theirs.name
             if theirs.type.is_text and not is_cached:
-                added[key := f"(key {at})"] = f"{name(theirs.name)} COLLATE {theirs.type.collation}"
+                copies.append((key := f"(key {at})", theirs.name))
             pairs.append((ours.name, key))
+        reference = b.add(
+            s.QuerySource,
+            query=self._sql,
+            database=b.database.name,
+            row_number=_POSITION,
+            copies=tuple(copies),
+            called=self._called,
+        )
         stream = b.add(
             s.Lookup,
             rows.stream,
-            b.add(s.Derive, self._stream, columns=tuple(added.items()), called=self._called),
+            reference,
             on=tuple(pairs),
             take=tuple(take.items()),
             match="exact" if is_cached else "collation",

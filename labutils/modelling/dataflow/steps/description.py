@@ -1,8 +1,9 @@
 """A whole flow: its steps, and how they are wired."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
 from labutils.errors import LabError, listed
 from labutils.modelling.dataflow.steps import ends, middle, row_by_row
@@ -55,6 +56,7 @@ class Description(Data):
     """Where it runs. A flow that has not been published runs in the current database."""
     own_engine: bool = False
     """Whether its steps are worked out in the flow engine, as those of a flow language are."""
+    _bound: Mapping[Any, Any] = PrivateAttr(default_factory=dict)
 
     @model_validator(mode="after")
     def _is_wired(self) -> Self:
@@ -70,6 +72,16 @@ class Description(Data):
         if self.head.step not in earlier:
             raise LabError(f"the flow has no step called {self.head.step}.")
         return self
+
+    @property
+    def bound(self) -> Mapping[Any, Any]:
+        """The queries that its draft has bound. They are no part of what is published."""
+        return self._bound
+
+    def with_bound(self, bound: Mapping[Any, Any]) -> Self:
+        made = self.model_copy()
+        made._bound = bound
+        return made
 
     @property
     def by_name(self) -> dict[str, FlowStep]:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from labutils.errors import LabError, counted, listed
 from labutils.modelling.dataflow import fragments
@@ -34,6 +34,10 @@ class QuerySource(Source):
     kind: Literal["query"] = "query"
     query: Annotated[str, AfterValidator(fragments.query)]
     database: str | None = None
+    row_number: Name | None = Field(default=None, exclude=True)
+    """A further column that numbers the rows as they are read. This and `copies` are never published."""
+    copies: tuple[tuple[Name, Name], ...] = Field(default=(), exclude=True)
+    """Further columns, each with the one that it repeats. They keep the database's collation."""
 
 
 class FileSource(Source):
