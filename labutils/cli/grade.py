@@ -38,6 +38,7 @@ def add_to(commands: Commands) -> None:
     add("hand_ins", nargs="+", metavar="FOLDER", help="a class's folder or zip, or each learner's")
     add("-o", "--csv", type=Path, default=Path("class.csv"), metavar="FILE", help="the table (%(default)s)")
     trusted_course.add_option(command, "your own course, with its answers")
+    add("--one-learner", action="store_true", help="take all that is named for one learner's work")
     add("--seed", type=_positive, metavar="N", help="of the data that answers run on (a random one)")
     add("--run-python", action="store_true", help="run learners' Python too, with all your permissions")
     limits = Limits()
@@ -61,9 +62,11 @@ def _grade(options: Namespace) -> None:
         if not course.manifest.answers:
             hint = "name the folder that it was made from."
             raise LabError(f"{course.manifest.title} was packed without its answers.", hint=hint)
-        handed = hand_ins.read(paths(options.hand_ins))
+        handed = hand_ins.read(paths(options.hand_ins), options.one_learner)
         seed = options.seed or max(LABS_OWN) + 1 + secrets.randbelow(1_000_000)
         print(f"Grading {counted(len(handed), 'hand-in')} on the data of --seed {seed}.", flush=True)
+        for each in (each for each in handed if each.is_loose):
+            print(f"{each.place} is taken for one learner's, since its notebooks have the labs' own names.")
         jobs = options.jobs or _jobs(options.memory)
         settings = Settings(seed, Limits(options.seconds, options.memory), options.run_python, jobs)
         grades = grader.grade(handed, settings, _Meter().show)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from pathlib import PurePath
 
 from labutils.course import courses, progress, workbook
 from labutils.course.answers import FOLDER_NAME
@@ -44,7 +45,7 @@ class Findings:
     problems: list[str] = field(default_factory=list)
     exercises: set[str] = field(default_factory=set)
     """Those that are still blank too."""
-    folders_of_labs: int = 0
+    folders_of_labs: set[PurePath] = field(default_factory=set)
 
 
 def is_notebook(entry: Entry) -> bool:
@@ -87,7 +88,7 @@ class _Search:
             elif is_notebook(entry):
                 self._notebook(entry)
             elif entry.name == progress.FILE_NAME:
-                self.found.folders_of_labs += 1
+                self.found.folders_of_labs.add(PurePath(entry.place).parent)
             elif parent == FOLDER_NAME:
                 self._kept_answer(entry)
             elif entry.suffix in OTHER_ARCHIVES:

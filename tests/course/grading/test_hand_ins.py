@@ -54,13 +54,57 @@ def test_a_class_is_split_into_its_learners(ana, ben, pack, work, write_files, t
     [
         ("my-shop/01_sales.ipynb", "my-shop/01_sales-Copy1.ipynb", "total"),
         ("01_sales.ipynb", "01_sales.before-reset-1.ipynb", "total"),
-        ("01_sales.ipynb", "01_sales - Copy.ipynb", "total"),
-        ("first.ipynb", "second.ipynb", "positives"),
+        ("01_sales.ipynb", "01_sales (1).ipynb", "positives"),
     ],
 )
 def test_one_learner_is_not_taken_for_a_class(first, second, exercise, work, write_files, tmp_path):
     write_files(tmp_path / "ana", {first: work("A"), second: work("B", exercise)})
     assert found(tmp_path / "ana") == {"ana": ["A", "B"]}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "exercise"),
+    [
+        ("ana", "ben", "positives"),
+        ("01_sales", "ben", "positives"),
+        ("01_sales - Copy", "01_sales", "total"),
+        ("01_sales-Copy1", "01_sales", "total"),
+    ],
+)
+def test_loose_notebooks_are_one_learners_only_if_asked(first, second, exercise, work, write_files, tmp_path):
+    folder = write_files(
+        tmp_path / "in", {f"{first}.ipynb": work("A"), f"{second}.ipynb": work("B", exercise)}
+    )
+    assert found(folder) == {first: ["A"], second: ["B"]}
+    [joined] = hand_ins.read([folder], as_one=True)
+    assert (joined.name, sorted(each.text for each in joined.answers), joined.problems) == (
+        "in",
+        ["A", "B"],
+        [],
+    )
+
+
+def test_notebooks_that_are_joined_by_their_names_are_marked(work, write_files, tmp_path):
+    write_files(tmp_path, {"01_sales.ipynb": work("A"), "01_sales (1).ipynb": work("B", "positives")})
+    assert [each.is_loose for each in hand_ins.read([tmp_path])] == [True]
+
+
+@pytest.mark.parametrize(
+    ("names", "said"),
+    [
+        (["monday/ana.ipynb", "monday/ben.ipynb", "friday/cy.ipynb"], "both answer total"),
+        (["monday/ana/01_sales.ipynb", "monday/ben/01_sales.ipynb", "friday/cy.ipynb"], "both answer total"),
+        (["01_sales.ipynb", "progress.json", "ben.ipynb"], "ben.ipynb is not one of its labs"),
+        (["01_sales.ipynb", "progress.json", "ben/01_sales.ipynb"], "is not one of its labs"),
+        (["ana/01_sales.ipynb", "ana/progress.json", "ana/old/try.ipynb", "ben.ipynb"], ""),
+        (["ana/01_sales.ipynb", "ana/answers/total.txt", "ben.ipynb"], ""),
+        (["ana_1001_50001_a.ipynb", "ana_1001_50002_b.ipynb"], ""),
+    ],
+)
+def test_work_that_may_be_two_learners_is_not_joined_silently(names, said, work, write_files, tmp_path):
+    write_files(tmp_path, {name: work(f"SELECT {number}") for number, name in enumerate(names)})
+    problems = [problem for each in hand_ins.read([tmp_path]) for problem in each.problems]
+    assert [said in problem for problem in problems] == ([True] if said else [])
 
 
 @pytest.mark.parametrize(
