@@ -10,7 +10,17 @@ from pathlib import Path
 from textwrap import indent
 
 from labutils.cli.arguments import Commands
-from labutils.course import course_files, courses, layout_proofs, pack_contents, packs, proofs, shipped
+from labutils.course import (
+    course_files,
+    courses,
+    layout_proofs,
+    no_answers,
+    pack_contents,
+    packs,
+    proofs,
+    secrecy,
+    shipped,
+)
 from labutils.course.exercises import all_exercises
 from labutils.course.findings import Advice, caught
 from labutils.course.labs import all_labs, lab_named
@@ -62,7 +72,8 @@ def _check(options: Namespace) -> None:
 
     with courses.using(courses.find(options.course).folder) as course:
         if not course.manifest.answers:
-            raise LabError("this course was packed without its answers.", hint="check the one that has them.")
+            hint = "check the one that has them. If this is it, take `answers = false` out of course.toml."
+            raise LabError("this course was packed without its answers.", hint=hint)
         labs = [lab_named(name) for name in options.labs] or all_labs()
         faults = _told(layout_proofs.of_files(course))
         for lab in labs:
@@ -83,13 +94,19 @@ def _pack(options: Namespace) -> None:
             raise LabError(f"{file} is not a name for a zip file.", hint="give one such as week-1.zip.")
         found = [layout_proofs.of_files(course), *map(layout_proofs.of_notebook, all_labs())]
         if bare:
-            found += [layout_proofs.of_secrecy(course), *map(proofs.of_starter, all_exercises())]
-        if faults := _told(chain.from_iterable(map(caught, found))):
-            raise LabError(f"Nothing was packed, because of {counted(faults, 'fault')}.")
-        packs.write((pack_contents.without_answers if bare else pack_contents.with_answers)(course), file)
+            found += [secrecy.faults(course), *map(proofs.of_starter, all_exercises())]
+        _require_none(chain.from_iterable(map(caught, found)))
+        contents = no_answers.contents(course) if bare else pack_contents.with_answers(course)
+        _require_none(packs.faults(contents))
+        packs.write(contents, file)
         size = f"{counted(len(all_labs()), 'lab')} and {counted(len(all_exercises()), 'exercise')}"
     print(f"Wrote {file}: {size}, {'without' if bare else 'with'} the answers.")
     print(f'Learners open it with `labutils start --course "{file.name}"`.')
+
+
+def _require_none(found: Iterable[LabError]) -> None:
+    if faults := _told(found):
+        raise LabError(f"Nothing was packed, because of {counted(faults, 'fault')}.")
 
 
 def _told(found: Iterable[LabError]) -> int:

@@ -1,5 +1,6 @@
 """The files that a lab starts with: a course's own, or one of the workbook's datasets."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -36,7 +37,8 @@ def sources(course: Course, name: str) -> Sources:
 
 
 def exists(course: Course, name: str) -> bool:
-    return name in datasets.DATASETS or sources(course, name).exist
+    is_plain = not course_files.is_stray(name) and bool(re.fullmatch(r"[^/\\]+", name))
+    return name in datasets.DATASETS or (is_plain and sources(course, name).exist)
 
 
 @lru_cache(maxsize=64)
@@ -47,7 +49,11 @@ def files(course: Course, name: str, seed: int) -> Files:
         return _generated(course, generator, seed)
     if shown.is_dir():
         root = second if seed != SHOWN_SEED and second.is_dir() else shown
-        return {meant(path): (root / path).read_bytes() for path in course_files.below(root)}
+        paths = course_files.below(root)
+        if loose := [path for path in paths if "/" not in path]:
+            hint = f"move it to a folder such as {root.name}/files/. The lake then has files/{loose[0]}."
+            raise located(LabError("it is in no container.", hint=hint), root / loose[0])
+        return {meant(path): (root / path).read_bytes() for path in paths}
     return datasets.files(name, seed)
 
 

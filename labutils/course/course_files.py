@@ -1,6 +1,7 @@
 """The files in a course's folder, apart from what tools and learners leave there."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,8 @@ KEPT_COURSE = ".course"
 PROGRESS = "progress.json"
 
 _STRAYS = {"__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini"}
+# A name such as shop.bak is a database's, and stays.
+_BACKUP = re.compile(r".*~|#.*#|.*\.(sql|py|toml|ipynb|csv|md|txt|json)\.(bak|orig)", re.IGNORECASE)
 _SIGNS_OF_ANOTHER_USE = {MANIFEST, KEPT_COURSE, PROGRESS, DATA_FILE, "pyvenv.cfg"}
 
 
@@ -25,7 +28,7 @@ class Stamp(NamedTuple):
 
 def is_stray(name: str) -> bool:
     """Hidden files and checkpoints, Office's lock files, editors' backups and the like."""
-    return name.startswith((".", "~$")) or name.endswith("~") or name in _STRAYS
+    return name.startswith((".", "~$")) or name in _STRAYS or bool(_BACKUP.fullmatch(name))
 
 
 def below(root: Path) -> list[str]:

@@ -1,5 +1,6 @@
 """A course is a folder with a course.toml. The workbook's own is read like any other."""
 
+import re
 import runpy
 import traceback
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, field_validator, model_validator
 
 from labutils.course import course_files, shipped
 from labutils.course.course_files import Stamp
@@ -43,7 +44,7 @@ class Exam(BaseModel):
 class Manifest(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    name: str = Field(pattern=r"^[a-z0-9][a-z0-9-]*$")
+    name: str
     title: str
     answers: bool = True
     """False in a pack that was made without them."""
@@ -55,6 +56,13 @@ class Manifest(BaseModel):
     tracks: dict[str, Any] = {}
     labs: dict[str, Any]
     """Each lab and track is checked on its own, so that a fault in one leaves the others working."""
+
+    @field_validator("name")
+    @classmethod
+    def _is_fit_for_a_folder(cls, name: str) -> str:
+        if not re.fullmatch("[a-z0-9][a-z0-9-]*", name):
+            raise ValueError('it can have only a to z, digits and -, as in "sales-101"')
+        return name
 
 
 @dataclass(frozen=True, eq=False)

@@ -166,6 +166,8 @@ def read_exercises(course: Course) -> dict[str, Exercise | LabError]:
 
 
 def _exercise(course: Course, file: TomlFile) -> Exercise:
+    if file.content.get("name", file.path.stem) != file.path.stem:
+        raise file.fault(["name"], "an exercise has the name of its file.", "take this line out.")
     exercise = file.validated(Exercise, name=file.path.stem)
     if not re.fullmatch(NAME, exercise.name):
         raise file.fault([], "an exercise's name can have only letters, digits, _ and -.", "rename the file.")

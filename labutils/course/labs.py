@@ -10,7 +10,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict
 
-from labutils.course import course_data, courses, notebook_files, parts
+from labutils.course import course_data, course_files, courses, notebook_files, parts
 from labutils.course.course_folder import Course
 from labutils.course.datasets import SHOWN_SEED
 from labutils.course.toml_files import located
@@ -59,8 +59,9 @@ class Lab:
 
     @property
     def short(self) -> str:
-        """Its number, if its name starts with one, or else its name."""
-        return short_name(self.name)
+        """Its number, if its name starts with one that no other lab has, or else its name."""
+        number = short_name(self.name)
+        return number if len(_numbered(self.course, number)) == 1 else self.name
 
     def start(self, folder: Path, seed: int = SHOWN_SEED, *, for_exercises: bool = False) -> Workspace:
         """A new workspace in `folder`, in this lab's starting state."""
@@ -100,11 +101,14 @@ def all_labs(course: Course | None = None) -> tuple[Lab, ...]:
 
 def lab_named(name: str, course: Course | None = None) -> Lab:
     """A lab by its name or its number."""
-    labs = read_labs(course or courses.current())
-    by_number = {short_name(own_name).lstrip("0"): lab for own_name, lab in reversed(labs.items())}
-    lab = labs.get(name.removesuffix(".ipynb")) or (by_number.get(name.lstrip("0")) if name else None)
-    if lab:
+    course = course or courses.current()
+    labs = read_labs(course)
+    if lab := labs.get(name.removesuffix(".ipynb")):
         return parts.required(lab)
+    if len(numbered := _numbered(course, name) if name else []) > 1:
+        raise LabError(f"more than one lab has the number {name}.", hint=f"choose {listed(numbered, 'or')}.")
+    if numbered:
+        return parts.required(labs[numbered[0]])
     hint = did_you_mean(name, labs) or f"choose {listed(labs, 'or')}."
     raise LabError(f"there is no lab called {name}.", hint=hint)
 
@@ -121,6 +125,10 @@ def open_repeatable(folder: Path, platform: str | None = None) -> Workspace:
     )
 
 
+def _numbered(course: Course, number: str) -> list[str]:
+    return [name for name in course.manifest.labs if short_name(name).lstrip("0") == number.lstrip("0")]
+
+
 def _lab(course: Course, name: str) -> Lab:
     file, keys = course.file, ("labs", name)
     settings = file.validated(LabSettings, *keys)
@@ -131,7 +139,8 @@ def _lab(course: Course, name: str) -> Lab:
         if fault := next(filter(None, (_fault_of_step(course, step) for step in steps)), None):
             raise file.fault((*keys, key), fault)
     if missing := [each for each in settings.data if not course_data.exists(course, each)]:
-        hint = f"put its files in {course_data.FOLDER_NAME}/{missing[0]}/."
+        name = re.split(r"[/\\]", missing[0].strip("/\\"))[-1]
+        hint = f'put its files in {course_data.FOLDER_NAME}/{name}/, and write just "{name}".'
         raise file.fault((*keys, "data"), f"there is no data called {missing[0]}.", hint)
     if unknown := [skill for skill in settings.skills if skill not in course.manifest.exam.all_skills]:
         raise file.fault((*keys, "skills"), f"[exam.skills] has no {unknown[0]}.")
@@ -162,7 +171,11 @@ def short_name(name: str) -> str:
 
 def _fault_of_step(course: Course, step: str) -> str | None:
     if file := file_of_step(step):
+        if re.search(r"[\\\x00-\x1f]", file):  # TOML reads \t as a tab
+            return "write a path with /, which works on every system, and not with \\."
         is_inside = not Path(file).is_absolute() and ".." not in Path(file).parts
+        if is_inside and any(map(course_files.is_stray, Path(file).parts)):
+            return f"{file} has the name of a hidden file or a backup, which are no part of a course."
         return None if is_inside and (course.folder / file).is_file() else f"the course has no file {file}."
     # The module is not imported: reading a course, which may be a learner's, must run no code.
     has_module = step.rpartition(":")[0]

@@ -7,9 +7,9 @@ from urllib.parse import unquote
 
 from labutils.course import course_files, pack_contents, places, workbook
 from labutils.course.course_folder import Course
-from labutils.course.exercises import Exercise, all_exercises, exercises_of, file_of, read_exercises
+from labutils.course.exercises import Exercise, exercises_of, file_of, read_exercises
 from labutils.course.findings import Advice, Faults
-from labutils.course.labs import Lab, all_labs, read_labs
+from labutils.course.labs import Lab, read_labs
 from labutils.course.notebook_files import in_cell
 from labutils.course.thoughts import read_thought
 from labutils.course.toml_files import located
@@ -29,6 +29,11 @@ def of_files(course: Course) -> Faults:
     for name in course.manifest.include:
         if not any(path.is_relative_to(name) for path in there):
             yield course.file.fault(["include"], f"the course has no file or folder called {name}.")
+    used = {*pack_contents.included(course), *(f"{name}.ipynb" for name in course.manifest.labs)}
+    for name in (path.name for path in there if path.match("[0-9]*.ipynb") and not path.parent.name):
+        if name not in used:
+            hint = f"if it is a lab, add [labs.{name.removesuffix('.ipynb')}] to course.toml."
+            yield Advice.of(located(LabError("learners will not have it.", hint=hint), course.folder / name))
 
 
 def of_notebook(lab: Lab) -> Faults:
@@ -51,39 +56,6 @@ def of_notebook(lab: Lab) -> Faults:
         if exercise.name not in shown:
             yield file_of(exercise).fault(["lab"], f"{lab.notebook.name} has no cell for this exercise.")
     yield from _of_links(lab, cells)
-
-
-def of_secrecy(course: Course) -> Faults:
-    """No solution is written out in what a pack without answers holds."""
-    for place, text in _texts_handed_out(course):
-        squeezed = _squeezed(text)
-        for exercise in all_exercises(course):
-            if exercise.solution and _squeezed(exercise.solution) in squeezed:
-                hint = "take it out, or get to the same state in another way, such as by loading a file."
-                yield located(LabError(f"this holds the solution of {exercise.name}.", hint=hint), place)
-
-
-def _texts_handed_out(course: Course) -> list[tuple[str, str]]:
-    files = pack_contents.shared(course) | {course.file.path.name: course.file.text.encode()}
-    texts = [(str(course.folder / name), _text(content)) for name, content in files.items()]
-    for lab in all_labs(course):
-        texts += (
-            (f"{lab.notebook}, cell {at}", cell.source) for at, cell in enumerate(workbook.cells_of(lab), 1)
-        )
-    for exercise in all_exercises(course):
-        for key in (key for key in ("setup", "before") if getattr(exercise, key)):
-            file = file_of(exercise)
-            texts.append((f"{file.path}, line {file.line_of([key])}", getattr(exercise, key)))
-    return texts
-
-
-def _text(content: bytes) -> str:
-    """Enough to search it, also if it is UTF-16."""
-    return content.replace(b"\0", b"").decode(errors="ignore")
-
-
-def _squeezed(text: str) -> str:
-    return re.sub(r"[\s;]", "", text).casefold()
 
 
 def _of_cell(lab: Lab, at: int, cells: Sequence[Cell], exercise: Exercise, earlier: list[str]) -> Faults:

@@ -11,10 +11,15 @@ from labutils.errors import LabError
 from labutils.loading import script_files
 
 
+class _Metadata(BaseModel):
+    tags: list[str] = []
+    slideshow: dict[str, Any] = {}
+
+
 class _Cell(BaseModel):
     cell_type: Literal["code", "markdown", "raw"]
     source: str | list[str]
-    metadata: dict[str, Any]
+    metadata: _Metadata
 
 
 class _Notebook(BaseModel):

@@ -12,7 +12,9 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from labutils.course import course_files, courses, pack_contents, scratch
 from labutils.course.course_files import KEPT_COURSE
 from labutils.course.course_folder import Course
+from labutils.course.findings import Faults
 from labutils.course.keeping import replace_whole
+from labutils.course.labs import all_labs
 from labutils.course.pack_contents import Contents
 from labutils.errors import LabError, quoted
 from labutils.storage.disk_names import is_reserved_on_windows, stored
@@ -23,6 +25,22 @@ MOST_BYTES = 500 * 10**6
 _ZIP_DAMAGE = (BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
 _ENCRYPTED = 1
 _UNPACKED = ".unpacked"
+
+
+def faults(contents: Contents) -> Faults:
+    """A course's Python may read a file that its author has, but the pack lacks."""
+    if not any(name.endswith(".py") for name in contents):
+        return
+    with scratch.folder() as made:
+        _put(contents, folder := made.resolve())
+        for lab in all_labs(courses.load(folder)):
+            try:
+                with scratch.folder() as workspace:
+                    lab.start(workspace).close()
+            except LabError as error:
+                cause = error.message.replace(f"{folder}{os.sep}", "")
+                hint = "add each file that the course's Python reads to `include`."
+                yield LabError(f"{lab.name} cannot start from the pack: {cause}", hint=hint)
 
 
 def write(contents: Contents, file: Path) -> None:

@@ -41,8 +41,12 @@ def of_state(lab: Lab) -> Faults:
             return
     for name in lab.settings.data:
         shown, generator, second = course_data.sources(lab.course, name)
-        if shown.is_dir() and not generator.is_file() and not second.is_dir() and exercises_of(lab.name):
-            message = f"{name} has no second set, so an answer that only types in the right rows passes."
+        if not shown.is_dir() or generator.is_file() or not exercises_of(lab.name):
+            continue
+        one, other = (course_data.files(lab.course, name, seed) for seed in _SEEDS)
+        if one == other:
+            lack = "the same files in both sets" if second.is_dir() else "no second set"
+            message = f"{name} has {lack}, so an answer that only types in the right rows passes."
             hint = f"put files with other values in data/{second.name}/."
             yield Advice.of(lab.course.file.fault(("labs", lab.name, "data"), message, hint))
 
@@ -76,7 +80,8 @@ def of_starter(exercise: Exercise) -> Faults:
         try:
             status = check(exercise, as_answer(exercise, starter)).status
         except exercises.BrokenExercise:
-            continue  # a Python starter may need earlier cells, and the lab's own run tries it with them
+            # A Python starter may need earlier cells, and the lab's own run tries it with them.
+            status = Status.NOT_ATTEMPTED if BLANK in starter else Status.NOT_YET
         hint = f"put {BLANK} where the learner must write."
         if status is Status.PASSED:
             yield in_cell(

@@ -1,5 +1,6 @@
 """Reading a TOML file that a person wrote, and saying where in it a fault is."""
 
+import re
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +16,19 @@ from labutils.storage import disk
 M = TypeVar("M", bound=BaseModel)
 Keys = Sequence[str | int]
 
+_A_LIST, _A_TABLE = 'must be a list, as in ["one", "two"]', "must be a table, under a [heading]"
+_SAID = {
+    "missing": "is missing",
+    "extra_forbidden": "is not a key that it can have",
+    "string_type": "must be text, in quotes",
+    "int_parsing": "must be a whole number",
+    "tuple_type": _A_LIST,
+    "list_type": _A_LIST,
+    "dict_type": _A_TABLE,
+    "model_type": _A_TABLE,
+}
+_SYNTAX_ERROR = re.compile(r"(?P<cause>.*?)( \(at (line (?P<line>\d+), .*|end of document)\))?", re.DOTALL)
+
 
 @dataclass(frozen=True)
 class TomlFile:
@@ -24,11 +38,11 @@ class TomlFile:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        text = script_files.read(path).replace("\r\n", "\n")
+        text = re.sub(r"\r\n?", "\n", script_files.read(path))
         try:
             return cls(path, text, tomllib.loads(text))
         except tomllib.TOMLDecodeError as error:
-            raise LabError(f"{path} is not valid TOML: {error}.") from None
+            raise _not_toml(path, text, str(error)) from None
 
     def validated(self, model: type[M], *keys: str, **added: object) -> M:
         """The table at `keys`, with the fields that the file does not hold."""
@@ -40,11 +54,13 @@ class TomlFile:
             first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
             place = (*keys, *first["loc"])
             name = ".".join(key for key in place if isinstance(key, str)) or "the file"
-            said = {"missing": "is missing", "extra_forbidden": "is not a key that it can have"}
-            wrong = said.get(first["type"], f"is wrong: {first['msg'].removeprefix('Value error, ')}")
-            known = [field.alias or key for key, field in model.model_fields.items()]
-            is_unknown = first["type"] == "extra_forbidden" and len(first["loc"]) == 1
-            hint = did_you_mean(str(place[-1]), known) if is_unknown else None
+            wrong = _SAID.get(first["type"], f"is wrong: {first['msg'].removeprefix('Value error, ')}")
+            wrong = wrong.replace("Input should be", "it must be")
+            hint = None
+            if first["type"] == "extra_forbidden":
+                hint = _hint_for_key(str(place[-1]), model, is_nested=len(first["loc"]) > 1)
+            elif first["type"] in ("tuple_type", "list_type") and isinstance(first["input"], dict):
+                wrong = f"needs two pairs of brackets: [[{name}]]"
             raise self.fault(place, f"{name} {wrong}.", hint) from None
 
     def fault(self, keys: Keys, message: str, hint: str | None = None) -> LabError:
@@ -90,6 +106,28 @@ def described(error: BaseException) -> LabError:
         return error
     text = error.msg if isinstance(error, SyntaxError) else error
     return (isinstance(error, OSError) and disk.full(error)) or LabError(f"{type(error).__name__}: {text}")
+
+
+def _not_toml(path: Path, text: str, said: str) -> LabError:
+    found = _SYNTAX_ERROR.fullmatch(said)
+    assert found
+    line = int(found["line"]) if found["line"] else None
+    written = text.split("\n")[line - 1] if line else ""
+    hint = None
+    if re.search("[\u2018\u2019\u201c\u201d]", written):
+        hint = 'put text in straight quotes ("), and not in curly ones.'
+    elif "\\" in written:
+        hint = "text with a backslash goes in single quotes: '...', or '''...''' for several lines."
+    elif found["cause"] == "Invalid value":
+        hint = "put text in quotes."
+    return located(LabError(f"it is not valid TOML: {found['cause']}.", hint=hint), path, line)
+
+
+def _hint_for_key(key: str, model: type[BaseModel], is_nested: bool) -> str | None:
+    known = [field.alias or name for name, field in model.model_fields.items()]
+    if not is_nested:
+        return did_you_mean(key, known)
+    return "move it above the first [heading], or it belongs to that table." if key in known else None
 
 
 def _at(value: Any, keys: Keys) -> Any:

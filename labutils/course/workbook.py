@@ -2,18 +2,19 @@
 
 import json
 import re
+import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from labutils.course import courses
 from labutils.course.exercises import NAME, Exercise, read_exercises
 from labutils.course.labs import Lab
-from labutils.loading import script_files
 from labutils.storage.my_files import MY_FILES
 
 _EXERCISE_CELL = re.compile(
     rf"""\A\s*%%\w+ .*--exercise[ =]+({NAME})|^check\(\s*["']({NAME})["']\s*,""", re.MULTILINE
 )
+_KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 _DEFAULTS: dict[str, object] = {"editable": True, "tags": [], "raw_mimetype": ""}
 
 
@@ -68,9 +69,14 @@ def is_demonstration(cell: Cell) -> bool:
 
 def read(lab: Lab) -> Any:
     """The whole notebook, to change or to run."""
+    return notebook_from(lab.notebook.read_bytes())
+
+
+def notebook_from(content: bytes) -> Any:
     import nbformat  # it takes a second to import, which a lab's set-up cell should not pay
 
-    return nbformat.reads(script_files.read(lab.notebook), as_version=4)
+    with warnings.catch_warnings(action="ignore"):  # about cells' ids, which it puts right
+        return nbformat.reads(content.decode(json.detect_encoding(content)), as_version=4)
 
 
 def exercise_name_in(cell: Cell) -> str | None:
@@ -88,12 +94,18 @@ def chosen(metadata: dict[str, Any]) -> dict[str, Any]:
     return dict(item for item in metadata.items() if item not in _DEFAULTS.items())
 
 
-def without_outputs(lab: Lab, solved: bool) -> Any:
-    notebook = read(lab)
+def clear_outputs(notebook: Any) -> None:
     for cell in notebook.cells:
         if cell.cell_type == "code":
             cell.outputs, cell.execution_count = [], None
     notebook.metadata.pop("widgets", None)  # their saved state is output too
+
+
+def without_outputs(lab: Lab, solved: bool) -> Any:
+    notebook = read(lab)
+    clear_outputs(notebook)
+    if notebook.metadata.get("kernelspec", {}).get("name") != _KERNEL["name"]:
+        notebook.metadata.update(kernelspec=_KERNEL)  # learners do not have the author's own
     exercises = read_exercises(lab.course)
     for cell in notebook.cells if solved else ():
         if isinstance(exercise := exercises.get(exercise_name_in(cell) or ""), Exercise):

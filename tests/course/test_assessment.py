@@ -5,7 +5,7 @@ from random import Random
 import pytest
 from IPython.utils.capture import capture_output
 
-from labutils.course import courses, layout_proofs, progress, proofs, rehearsal
+from labutils.course import courses, layout_proofs, progress, proofs, rehearsal, secrecy
 from labutils.course.checker import Status, check
 from labutils.course.exercises import all_exercises, exercise_named
 from labutils.course.labs import all_labs
@@ -77,7 +77,7 @@ def test_it_can_be_packed_without_answers_and_graded_without_running_python():
     [lab] = all_labs()
     assert not told(layout_proofs.of_files(COURSE))
     assert not told(layout_proofs.of_notebook(lab))
-    assert not told(layout_proofs.of_secrecy(COURSE))
+    assert not told(secrecy.faults(COURSE))
     assert {exercise.language for exercise in all_exercises()} == {"tsql", "pipeline", "powerquery", "think"}
 
 

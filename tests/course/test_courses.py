@@ -90,10 +90,16 @@ def test_a_lab_can_start_as_one_of_the_workbooks(course, tmp_path):
     ("right", "slip", "said"),
     [
         ("hints =", "hint =", "line 7: hint is not a key"),
-        ("number = 1", "number = 'one'", "line 2: number is wrong"),
+        ("number = 1", "number = 'one'", "line 2: number must be a whole number"),
         ('feedback = "That is one sale."', "", "line 13: wrong.feedback is missing"),
         ('"01_sales"', '"01_sale"', "line 1: course.toml has no lab called 01_sale"),
-        ('"SUM adds."', "SUM adds.", "not valid TOML.*line 6"),
+        ('"SUM adds."', "SUM adds.", r"line 6: it is not valid TOML.*\nHint: put text in quotes"),
+        ('"SUM adds."', "\u201cSUM adds.\u201d", r"line 6: .*\nHint: put text in straight quotes"),
+        ("SUM(n)", "'raw\\data'", r"line 4: .*\nHint: text with a backslash"),
+        ('["Which function adds?"]', '"Which?"', "line 7: hints must be a list"),
+        ('one sale."', 'one sale."\nmay_clear = []', r"line 16: .*\nHint: move it above"),
+        ("hints =", "[probe]\nabout =", r"line 7: probe needs two pairs of brackets"),
+        ("hints =", "name = 'sum'\nhints =", "line 7: an exercise has the name of its file"),
     ],
 )
 def test_a_faulty_exercise_is_named_with_its_line_and_breaks_no_other(course, right, slip, said):
@@ -109,12 +115,35 @@ def test_a_faulty_exercise_is_named_with_its_line_and_breaks_no_other(course, ri
         ('"sqlserver"', '"oracle"', "line 5: the platform must be"),
         ('["sales"]', '["sale"]', "line 6: there is no data called sale"),
         ("state =", "states =", "line 7: labs.01_sales.states is not a key"),
+        ('["sales"]', '["sales/"]', "line 6: there is no data called sales/"),
+        ('"tables.sql"', '"sql\\tables.sql"', "line 7: write a path with /"),
+        ('"tables.sql"', '".sql/tables.sql"', "line 7: .sql/tables.sql has the name of a hidden file"),
     ],
 )
 def test_a_faulty_lab_is_named_with_its_line_and_breaks_no_other(course, right, slip, said):
     course(**{"course.toml": FILES["course.toml"].replace(right, slip)})
     assert [lab.name for lab in all_labs()] == ["02_logs"]
     with pytest.raises(LabError, match=rf"course\.toml, {said}"):
+        lab_named("01")
+
+
+def test_a_number_that_two_labs_have_stands_for_neither(course):
+    course(**{"course.toml": FILES["course.toml"].replace("02_logs", "1_logs"), "1_logs.ipynb": EMPTY})
+    assert [lab.short for lab in all_labs()] == ["01_sales", "1_logs"]
+    with pytest.raises(LabError, match="more than one lab has the number 01"):
+        lab_named("01")
+
+
+def test_a_data_file_outside_a_container_is_named(course, tmp_path):
+    course(**{"data/sales/loose.csv": "1"})
+    with pytest.raises(LabError, match=r"loose\.csv: it is in no container"):
+        lab_named("01").start(tmp_path / "ws")
+
+
+def test_a_notebook_with_damaged_tags_is_named_with_its_cell(course):
+    cell = '[{"cell_type": "markdown", "source": "", "metadata": {"tags": null}}]'
+    course(**{"01_sales.ipynb": EMPTY.replace("[]", cell)})
+    with pytest.raises(LabError, match="cell 1: its metadata"):
         lab_named("01")
 
 

@@ -12,7 +12,17 @@ import pytest
 
 from labutils import LabError
 from labutils.cli import main
-from labutils.course import answers, courses, layout_proofs, packs, progress, proofs, rehearsal, workbook
+from labutils.course import (
+    answers,
+    courses,
+    layout_proofs,
+    packs,
+    progress,
+    proofs,
+    rehearsal,
+    secrecy,
+    workbook,
+)
 from labutils.course.checker import Status, check
 from labutils.course.exercises import all_exercises, exercise_named
 from labutils.course.findings import Advice
@@ -227,6 +237,83 @@ def test_a_pack_without_answers_holds_none(shop):
         told += (text for wrong in each.wrong_answers for text in (wrong.answer, wrong.feedback))
         assert [text for text in told if text and text in everything.replace("\\n", "\n")] == []
     assert "output_type" not in everything
+
+
+def edit_notebook(file, change):
+    change(notebook := json.loads(file.read_bytes()))
+    file.write_text(json.dumps(notebook), "utf-8")
+
+
+@pytest.mark.parametrize("flag", ["", "answers = false\n"])
+def test_a_pack_without_answers_has_nothing_that_an_author_wrote_aside(shop, flag, tmp_path):
+    def annotate(notebook):
+        notebook["metadata"]["marking"] = "SECRET"
+        title, set_up = notebook["cells"][:2]
+        title.update(source="# Sales <!-- SECRET -->", attachments={"old.png": {"image/png": "SECRET"}})
+        set_up.update(
+            metadata={"key": "SECRET"},
+            outputs=[{"output_type": "stream", "name": "stdout", "text": "SECRET"}],
+        )
+        notes = {"slideshow": {"slide_type": "notes"}}
+        notebook["cells"].append({"cell_type": "markdown", "id": "n", "source": "SECRET", "metadata": notes})
+
+    edit_notebook(shop / "01_sales.ipynb", annotate)
+    edit(shop / "course.toml", "title =", f'{flag}include = ["more"] # SECRET\ntitle =')
+    edit(shop / "course.toml", '"tables.sql"', '"tables.sql", "state.py:fill"')
+    edit(shop / "tables.sql", "CREATE TABLE", "-- SECRET\nCREATE/* /* */ SECRET */TABLE")
+    edit(shop / APRIL, "number = 1", "number = 1\nsetup = 'PRINT 1 -- SECRET'\nbefore = 'x = 1 # SECRET'")
+    state = 'def fill(ws):\n    """é\n    SECRET"""; ws.sql("SELECT \'# --\' AS a INTO dbo.Kept")  # SECRET'
+    (shop / "state.py").write_text(state, "utf-8")
+    (shop / "more/.ipynb_checkpoints").mkdir(parents=True)
+    for name in ("a.sql.bak", "a.py.orig", "#a.sql#", "a.sql~", ".ipynb_checkpoints/a.sql"):
+        (shop / "more" / name).write_text("SECRET", "utf-8")
+    shutil.copy(shop / "02_activity_log.ipynb", shop / "more/run.ipynb")
+    contents = pack(shop, *([] if flag else ["--no-answers"]))
+    told = re.compile("SECRET|output_type|solution =")
+    assert [name for name, text in contents.items() if told.search(text)] == []
+    with packs.opened("pack.zip") as course, lab_named("1", course).start(tmp_path / "ws") as ws:
+        assert ws.sql("SELECT a, COUNT(*) FROM dbo.Kept, dbo.Sale GROUP BY a").rows == [("# --", 5)]
+
+
+def test_a_solution_is_found_in_every_kind_of_file_that_is_handed_out(shop):
+    edit(shop / "course.toml", "title =", 'include = ["more"]\ntitle =')
+    edit(shop / EVENTS, "FROM dbo.logdata\n", "FROM dbo.logdata -- all of it\n")
+    solution = "SELECT Status, COUNT(*) AS Events\nFROM dbo.logdata\nGROUP BY Status"
+    (shop / "more").mkdir()
+    (shop / "data/bakery/files/try.sql").write_text(solution, "utf-16")
+    shutil.make_archive(str(shop / "more/last year"), "zip", shop, "course.toml")
+    shutil.copy(shop / "02_activity_log.ipynb", shop / "more/solved.ipynb")
+    edit_notebook(shop / "more/solved.ipynb", lambda notebook: notebook["cells"][1].update(source=solution))
+    edit(shop / "01_sales.ipynb", "Choice: ____", "Choice: B")
+    said = "\n".join(map(str, secrecy.faults(courses.load(shop))))
+    assert re.findall(r"([\w ]+\.\w+)(?:: this holds| would give|, cell 11: the starter's choice)", said) == [
+        "last year.zip",
+        "01_sales.ipynb",
+        "solved.ipynb",
+        "try.sql",
+    ]
+
+
+def test_a_pack_that_lacks_a_file_which_its_python_reads_is_not_written(shop, capsys):
+    edit(shop / "course.toml", '"tables.sql"', '"tables.sql", "state.py:fill"')
+    (shop / "state.py").write_text("def fill(ws):\n    open(__file__ + '.txt').close()", "utf-8")
+    (shop / "state.py.txt").touch()
+    assert main(["course", "pack", str(shop)]) == 1
+    assert "01_sales cannot start from the pack: state.py, line 2" in capsys.readouterr().out
+
+
+def test_a_forgotten_notebook_and_a_copied_second_set_get_advice(shop):
+    shutil.copy(shop / "01_sales.ipynb", shop / "03_more.ipynb")
+    shutil.copytree(shop / "data/bakery", shop / "data/bakery.second", dirs_exist_ok=True)
+    with courses.using(shop) as course:
+        notebook, data = *layout_proofs.of_files(course), *proofs.of_state(lab_named("1"))
+    assert ("[labs.03_more]" in notebook.hint, "the same files in both sets" in data.message) == (True, True)
+
+
+def test_learners_get_the_usual_kernel_and_not_the_authors_own(shop, start):
+    edit(shop / "01_sales.ipynb", '"python3"', '"conda-env-mine"')
+    copy = json.loads((start("--course", shop) / "01_sales.ipynb").read_bytes())
+    assert copy["metadata"]["kernelspec"]["name"] == "python3"
 
 
 @pytest.mark.parametrize(
