@@ -5,7 +5,11 @@ from typing import NamedTuple
 
 from labutils.course.exercises import Exercise
 
-_FORM = re.compile(r"\s*choice\W+(\w)\W+because\b[\s:]*(.*\w.*)", re.IGNORECASE | re.DOTALL)
+# Learners often copy the option's words after its letter. "B) or C)" is still no choice.
+_OPTION_WORDS = r"(?:[.):]| [-(])(?!\W*(?:or|and)\b)[^\n]*?"
+_FORM = re.compile(
+    rf"\s*choice\W+(\w)(?:{_OPTION_WORDS})??\W+because\b[\s:]*(.*\w.*)", re.IGNORECASE | re.DOTALL
+)
 
 
 class Thought(NamedTuple):
@@ -33,6 +37,8 @@ def read_thought(text: str) -> Thought:
 
     >>> read_thought("Choice: (b)\\nBecause: it is\\nsmall.")
     Thought(choice='B', reason='it is small.')
+    >>> read_thought("Choice: D. Type 3: add a column\\nBecause: both are kept")
+    Thought(choice='D', reason='both are kept')
     """
     found = _FORM.fullmatch(text)
     return Thought(found[1].upper(), " ".join(found[2].split())) if found else Thought("", "")

@@ -43,6 +43,7 @@ def test_each_choice_is_explained_in_the_order_of_the_prompt(run, cell):
         "Choice: B\nBecause: ____",
         "Choice: E\nBecause: none fits",
         "Choice: B or C\nBecause: both fit",
+        "Choice: (B) or (C)\nBecause: both fit",
         "Choice: a row for each parcel\nBecause: it is late",
     ],
 )
