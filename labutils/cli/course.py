@@ -26,7 +26,7 @@ from labutils.course.findings import Advice, caught
 from labutils.course.labs import all_labs, lab_named
 from labutils.errors import LabError, counted
 
-_EXAMPLE = "example"
+_TEMPLATES = ("example", "assessment")
 _COURSE = "its folder, or the name of a course that comes with the workbook"
 
 
@@ -36,6 +36,9 @@ def add_to(commands: Commands) -> None:
 
     new = actions.add_parser("new", help="write a small working course, to change into yours")
     new.add_argument("folder", type=Path, metavar="DIR", help="a new or empty folder")
+    new.add_argument(
+        "--from", dest="template", choices=_TEMPLATES, default="example", help="the course to copy (example)"
+    )
     new.set_defaults(run=_new)
 
     check = actions.add_parser("check", help="prove its labs and exercises, and store their outputs")
@@ -51,18 +54,20 @@ def add_to(commands: Commands) -> None:
 
 
 def _new(options: Namespace) -> None:
-    folder, example = options.folder, shipped.folder("notebooks") / _EXAMPLE
+    folder, template = options.folder, shipped.folder("notebooks") / options.template
     if folder.exists() and (
         folder.is_file() or not all(course_files.is_stray(p.name) for p in folder.iterdir())
     ):
         raise LabError(f"{folder} is not empty.", hint="name a new folder.")
-    for name in course_files.below(example):
+    for name in course_files.below(template):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(example / name, folder / name)
+        shutil.copyfile(template / name, folder / name)
     plain = unicodedata.normalize("NFKD", folder.resolve().name).encode("ascii", "ignore").decode()
     name = "-".join(re.findall(r"[a-z0-9]+", plain.lower())) or "course"
     manifest = folder / courses.FILE_NAME
-    manifest.write_bytes(manifest.read_bytes().replace(f'"{_EXAMPLE}"'.encode(), f'"{name}"'.encode(), 1))
+    manifest.write_bytes(
+        manifest.read_bytes().replace(f'"{template.name}"'.encode(), f'"{name}"'.encode(), 1)
+    )
     print(f'Wrote the course {name} to {folder}. Edit it with `jupyter lab "{folder}"`.')
     print(f'Then run `labutils course check "{folder}"`.')
 
@@ -102,6 +107,9 @@ def _pack(options: Namespace) -> None:
         size = f"{counted(len(all_labs()), 'lab')} and {counted(len(all_exercises()), 'exercise')}"
     print(f"Wrote {file}: {size}, {'without' if bare else 'with'} the answers.")
     print(f'Learners open it with `labutils start --course "{file.name}"`.')
+    if bare and course.folder.resolve() in map(Path.resolve, courses.shipped_by_name().values()):
+        print("Every learner can still read the answers, since this course comes with the workbook.")
+        print("For a real exam, run `labutils course new DIR --from assessment`, and change the tasks.")
 
 
 def _require_none(found: Iterable[LabError]) -> None:

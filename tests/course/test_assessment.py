@@ -1,12 +1,15 @@
 """The final assessment gets the proofs of any lab. It gives no feedback, so its prompts must be enough."""
 
+import re
 from random import Random
 
 import pytest
 from IPython.utils.capture import capture_output
 
+from labutils.cli import main
 from labutils.course import courses, layout_proofs, progress, proofs, rehearsal, secrecy
 from labutils.course.checker import Status, check
+from labutils.course.datasets import SHOWN_SEED
 from labutils.course.exercises import all_exercises, exercise_named
 from labutils.course.labs import all_labs
 
@@ -62,6 +65,17 @@ OTHER_RIGHT_ANSWERS = {
     """,
 }
 
+# Each is a change to the solution that is right for some data, but not for all that the prompt allows.
+NEAR_MISSES = [
+    ("load_screenings", "screenings_*", "screenings_2025-*"),
+    ("load_films", "MAX(FilmKey)", "COUNT(*)"),
+    ("load_films", "(SELECT MAX(FilmKey) FROM dbo.DimFilm)", "1000"),
+    ("version_members", "MAX(MemberKey)", "COUNT(*)"),
+    ("load_tickets", "t.TicketID = s.TicketID", "t.TicketID = s.TicketID AND t.Price = s.Price"),
+    ("monthly_targets", "Text.Trim", "Text.TrimEnd"),
+    ("monthly_revenue", "b.SaleYear * 12 + b.MonthNumber = m.SaleYear * 12 +", "b.MonthNumber % 12 ="),
+]
+
 
 @pytest.fixture(autouse=True)
 def assessment():
@@ -91,6 +105,29 @@ def test_a_task_can_be_trusted(exercise):
 def test_another_right_answer_passes_on_another_seed(name):
     verdict = check(exercise_named(name), OTHER_RIGHT_ANSWERS[name], seeds=(OTHER_SEED,))
     assert verdict.status is Status.PASSED, (verdict.summary, verdict.error)
+
+
+@pytest.mark.parametrize(("name", "right", "slip"), NEAR_MISSES)
+def test_a_near_miss_fails(name, right, slip):
+    exercise = exercise_named(name)
+    verdict = check(exercise, exercise.solution.replace(right, slip), seeds=(SHOWN_SEED,))
+    assert (verdict.status, verdict.error) == (Status.NOT_YET, None)
+
+
+def test_each_topic_of_the_labs_has_a_task():
+    taught_in = " ".join(re.search(r"Labs? (.*) teach", each.explanation)[1] for each in all_exercises())
+    _introduction, *labs = all_labs(courses.of_workbook())
+    tested = {lab.settings.topic for lab in labs if lab.short in taught_in}
+    assert tested == {lab.settings.topic for lab in labs}
+
+
+def test_an_instructor_is_told_that_the_answers_are_public_and_gets_a_copy_to_change(tmp_path, capsys):
+    assert main(["course", "pack", "assessment", "--no-answers", "-o", str(tmp_path / "exam.zip")]) == 0
+    assert "course new DIR --from assessment" in capsys.readouterr().out
+    assert main(["course", "new", str(tmp_path / "June exam"), "--from", "assessment"]) == 0
+    copy = courses.find(tmp_path / "June exam")
+    assert copy.manifest.name == "june-exam"
+    assert all_exercises(copy) == all_exercises()
 
 
 def test_the_solved_notebook_passes(new_shell):

@@ -68,7 +68,7 @@ def cancel_a_step(ws: Workspace) -> None:
         raise _Cancel
 
     with ws.session.another("warehouse", program="Night load") as night, suppress(_Cancel):
-        night.sql("SELECT COUNT(*) FROM dbo.Lines OPTION (LABEL = 'Night: check')", on_output=cancel)
+        night.sql("SELECT COUNT(*) FROM sys.tables OPTION (LABEL = 'Night: check')", on_output=cancel)
 
 
 def start_stuck_load(ws: Workspace) -> None:

@@ -12,15 +12,29 @@ Tables = dict[str, list[Row]]
 CINEMAS = ("Derby", "Exeter", "Hull")
 TIERS = ("Bronze", "Silver", "Gold")
 RATINGS = ("U", "PG", "12A", "15", "18")
+WORDS = (
+    "n/a",
+    "free",
+    "void",
+    "unknown",
+    "pending",
+    "refund",
+    "ask",
+    "none",
+    "gift",
+    "staff",
+    "tbc",
+    "error",
+)
 TONIGHT = date(2025, 6, 1)
 
 
 def generate(random: Random) -> dict[str, str]:
-    """The files under start/ fill the tables of the same names."""
+    """The files under start/ fill the tables of the same names, and the history of requests."""
     tables = _films(random) | _members(random) | _bookings(random) | _prices(random) | _access(random)
     tables |= _tickets(random, tables["dbo.DimFilm"], tables["dbo.DimMember"])
     starting = {f"start/{name}.csv": _csv(rows) for name, rows in tables.items()}
-    return starting | _screenings(random) | _snacks(random) | _targets(random)
+    return starting | _night(random) | _screenings(random) | _snacks(random) | _targets(random)
 
 
 def _csv(rows: Iterable[Row], delimiter: str = ",") -> str:
@@ -63,10 +77,10 @@ def _screenings(random: Random) -> dict[str, str]:
 
 
 def _bookings(random: Random) -> Tables:
-    comma = _money(random).replace(".", ",")
+    comma, (word, other_word) = _money(random).replace(".", ","), random.sample(WORDS, 2)
     histories: list[list[str | None]] = [[_money(random)] for _ in range(random.randint(4, 8))]
-    histories += [["19.50", _money(random)], ["1.25", comma], [_money(random), "n/a"], [_money(random), None]]
-    histories += [["free"]]
+    histories += [["19.50", _money(random)], ["1.25", comma], [_money(random), word], [_money(random), None]]
+    histories += [[other_word]]
     rows: list[Row] = []
     for number, amounts in zip(random.sample(range(1000, 2000), len(histories)), histories, strict=True):
         first = datetime(2025, 5, random.randint(1, 28), random.randint(8, 18))
@@ -80,6 +94,7 @@ def _films(random: Random) -> Tables:
     codes = [f"F{number}" for number in random.sample(range(100, 1000), random.randint(10, 13))]
     source: list[list[object]] = [[code, _title(random), random.choice(RATINGS)] for code in codes]
     known = [[key, *film] for key, film in enumerate(source[:-2], 1)]  # the last two are new
+    known[-1][0] = len(known) + 2  # a gap, so that the count of the rows is no new key
     known[0][3], source[1][2] = None, None  # one gains a rating, and one loses it
     source[2][1] = f"{source[2][1]} Returns"
     del source[3]  # no longer shown
@@ -98,13 +113,14 @@ def _members(random: Random) -> Tables:
         starts = [_day(random, 2024, 6), _day(random, 2025, 5)][: len(tiers)]
         for tier, start, end in zip(tiers, starts, [*starts[1:], None], strict=False):
             versions.append((len(versions), member, tier, start, end, int(end is None)))
+    versions[-1] = (len(versions) + 1, *versions[-1][1:])  # a gap, as among the films
     staged: list[Row] = [(member, tier, TONIGHT) for member, (_, tier) in zip(ids, stories, strict=True)]
     return {"dbo.DimMember": versions, "stage.Member": staged[:-1]}  # the last has left the source
 
 
 def _tickets(random: Random, films: list[Row], versions: list[Row]) -> Tables:
     """Loaded tickets have even numbers, so that a late one can have a lower number than they do."""
-    months = [(2024, 12), *((2025, month) for month in range(1, 6))]
+    months = [(2024, 3), (2024, 12), *((2025, month) for month in range(1, 6))]
     closed = (random.choice(CINEMAS), (2025, random.randint(2, 4)))
     sales = sorted(
         (_day(random, *month), cinema)
@@ -129,10 +145,12 @@ def _tickets(random: Random, films: list[Row], versions: list[Row]) -> Tables:
         )
 
     _, mover, _, _, moved_on, _ = versions[1]
-    number, sold_on, film_key, member_key, *rest = facts[-1]
+    number, sold_on, film_key, member_key, cinema, _ = facts[-1]
     codes, ids = ({row[0]: row[1] for row in dimension} for dimension in (films, versions))
     staged = [
-        (number, sold_on, codes[film_key], ids[member_key] if member_key != -1 else None, *rest),
+        # Loaded before, at another price.
+        (number, sold_on, codes[film_key], ids[member_key] if member_key != -1 else None, cinema, "4.00"),
+        ticket(1021, _day(random, 2024, 4), mover),  # from before the first version
         ticket(1001 + 2 * random.randint(0, 9), _day(random, 2025, 1), mover),  # late, and of an old version
         ticket(2001, moved_on, mover),
         ticket(2002, TONIGHT, None),
@@ -156,6 +174,15 @@ def _access(random: Random) -> Tables:
     return {"sec.CinemaAccess": list(zip(users, random.sample(CINEMAS, 3), strict=True))}
 
 
+def _night(random: Random) -> dict[str, str]:
+    """Each try at a step of last night's work, in order: the program, the label, and whether it worked."""
+    steps = ("bookings", "films", "members", "prices", "screenings", "snacks", "targets", "tickets")
+    good, retried, broken, stuck, other = (f"Load {step}" for step in random.sample(steps, 5))
+    night = [(good, 1), (retried, 0), (retried, 1), (broken, 0), *[(stuck, 0)] * random.randint(2, 3)]
+    rows = [*(("Night load", *each) for each in night), ("Editor", other, 0), ("Editor", broken, 1)]
+    return {"start/requests.csv": _csv(rows)}
+
+
 def _snacks(random: Random) -> dict[str, str]:
     items = ("Popcorn", "Nachos", "Cola", "Ice cream")
     rows = [(at, random.choice(items), random.randint(1, 6)) for at in range(1, random.randint(7, 14))]
@@ -163,7 +190,7 @@ def _snacks(random: Random) -> dict[str, str]:
 
 
 def _targets(random: Random) -> dict[str, str]:
-    """A spreadsheet saved with German number formats, with a total, a gap and a stray space."""
+    """A spreadsheet saved with German number formats, with a total, a gap and stray spaces."""
 
     def german(cents: int) -> str:
         return f"{cents / 100:,.2f}".translate(str.maketrans(",.", ".,")) if cents else ""
@@ -171,7 +198,10 @@ def _targets(random: Random) -> dict[str, str]:
     months = [f"2025-{month:02}" for month in range(1, random.randint(4, 7))]
     amounts = [[random.randint(100_000, 900_000) for _ in months] for _ in CINEMAS]
     random.choice(amounts)[random.randrange(len(months))] = 0
-    names = [*(f"{name} " if at == 0 else name for at, name in enumerate(random.sample(CINEMAS, 3))), "Total"]
+    names = [
+        *(f" {name} " if at == 0 else name for at, name in enumerate(random.sample(CINEMAS, 3))),
+        "Total",
+    ]
     amounts.append([sum(column) for column in zip(*amounts, strict=True)])
     rows = [(name, *map(german, row)) for name, row in zip(names, amounts, strict=True)]
     return {"Cinemas/Files/targets.csv": _csv([("Cinema", *months), *rows], ";")}
