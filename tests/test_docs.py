@@ -48,7 +48,7 @@ def test_the_readme_lists_every_lab_and_page():
 
 
 def test_the_teaching_guide_has_each_labs_minutes():
-    found = re.findall(r"^### (\d\d) .* \((\d+) minutes\)$", text_of("docs/teaching.md"), re.MULTILINE)
+    found = re.findall(r"^\| (\d\d) [^|]+\| (\d+) \|", text_of("docs/teaching.md"), re.MULTILINE)
     assert found == [(entry.lab.short, str(entry.minutes)) for entry in syllabus.entries({})]
 
 

@@ -53,7 +53,8 @@ class _MapHandler(APIHandler):
             told += notices.lost_answers(self._folder)
         except LabError as error:
             statuses, track, told = {}, None, [f"Your progress is not shown, because {error}", *told]
-        self.finish({"html": course_map.as_html(statuses, told, track)})
+        html = course_map.as_html(statuses, told, track)
+        self.finish({"html": html, "notebooks": course_map.in_notebooks(statuses, track)})
 
     @web.authenticated
     def post(self) -> None:

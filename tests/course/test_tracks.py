@@ -8,7 +8,7 @@ import nbformat
 import pytest
 
 from labutils.cli import main
-from labutils.course import courses, notices, progress, syllabus, tracks
+from labutils.course import courses, notices, progress, syllabus, tracks, workbook
 from labutils.course.checker import Status
 from labutils.course.labs import all_labs
 from labutils.ui import course_map
@@ -98,6 +98,16 @@ def test_labs_stand_under_their_topics_and_a_track_keeps_its_order(shop):
         assert text in page()
 
 
+def test_a_notebook_ends_with_the_next_lab_of_the_track(shop):
+    assert course_map.in_notebooks({}, None) == {}
+    plans = course_map.in_notebooks({}, "short")
+    ends = {name: re.sub("<.*?>", "", plan["end"]) for name, plan in plans.items()}
+    assert ends["reports.ipynb"] == "Next in your track, Short &amp; sweet: Loading"
+    assert ends["loading.ipynb"] == "This is the last lab of your track, Short &amp; sweet."
+    assert ends["intro.ipynb"] == "This lab is not in your track, Short &amp; sweet. Begin with Reports"
+    assert plans["loading.ipynb"]["optional"] == ["2"]
+
+
 def test_every_skill_is_shown_as_covered_in_part_or_not(shop):
     rows = re.findall(r'<tr class="skill">(.*?)</tr>', page())
     assert [re.findall(r">([^<]+)<", row) for row in rows] == [
@@ -164,6 +174,17 @@ def test_each_optional_exercise_takes_five_minutes_off(name):
     for entry in syllabus.entries({}, tracks.track_named(name)):
         assert entry.core
         assert entry.minutes == whole[entry.lab] - 5 * len(entry.optional), entry.lab.name
+
+
+@every_track
+def test_a_track_has_the_labs_that_each_of_its_labs_builds_on(name):
+    taken, needs = [], set()
+    for entry in syllabus.entries({}, tracks.track_named(name)):
+        sentences = re.findall(r"(?:builds on|Do) lab[^.:]*", workbook.cells_of(entry.lab)[0].source)
+        needs |= (needed := set(re.findall(r"\d\d", " ".join(sentences))))
+        assert needed <= {*taken}, entry.lab.name
+        taken.append(entry.lab.short)
+    assert needs or name == "one-day"
 
 
 @every_track

@@ -1,4 +1,5 @@
 // The Course map tab. The server that `labutils start` runs draws the map; any other server has no such tab.
+// For a learner on a track, it also draws the track's next lab and optional exercises in each notebook.
 // It is written in the form of a prebuilt extension and needs no build step.
 (() => {
   const REFRESH_MS = 2000;
@@ -7,7 +8,26 @@
   const { labutilsMap: address, treePath } = JSON.parse(document.getElementById("jupyter-config-data").textContent);
   let shared; // the packages that JupyterLab lends to its extensions
 
-  async function newTab({ commands, serviceManager }) {
+  // It only draws: the notebook's cells stay as they are. `plan` is undefined where no track applies.
+  function drawTrack(notebook, plan) {
+    for (const heading of notebook.node.querySelectorAll(".jp-RenderedMarkdown h3")) {
+      const [, number] = heading.textContent.match(/^Exercise (\d+)/) ?? [];
+      heading.classList.toggle("labutils-optional", !!plan?.optional.includes(number));
+    }
+    const last = notebook.widgets.findLast(({ model }) => model.type === "markdown")?.node;
+    const text = last?.querySelector(".jp-RenderedMarkdown");
+    const drawn = notebook.node.querySelector(".labutils-onward");
+    if (drawn?.parentNode === text && drawn?.end === plan?.end) return;
+    drawn?.remove();
+    for (const line of text?.querySelectorAll(":scope > p") ?? []) {
+      if (line.textContent.startsWith("Next: ")) line.hidden = !!plan;
+    }
+    if (!plan) return;
+    const { end } = plan;
+    text?.append(Object.assign(document.createElement("p"), { className: "labutils-onward", innerHTML: end, end }));
+  }
+
+  async function newTab({ commands, serviceManager, shell }) {
     const [widgets] = Object.values(shared["@lumino/widgets"]);
     const { Widget } = (await widgets.get())();
     const tab = new Widget();
@@ -19,16 +39,31 @@
     const ask = (url, method) => fetch(url, { method, headers, cache: "no-store" }).catch(() => undefined);
 
     let shown;
+    let plans = {};
     async function refresh() {
-      if (!tab.isVisible || document.hidden) return;
       const response = await ask(address, "GET");
       tab.toggleClass("unreachable", !response?.ok);
-      const html = response?.ok ? (await response.json()).html : shown;
+      if (!response?.ok) return;
+      const { html, notebooks = {} } = await response.json();
       if (html !== shown) tab.node.innerHTML = shown = html; // only on a change, which would lose the focus
+      plans = notebooks;
+      drawInFront();
     }
     tab.onAfterShow = tab.onAfterAttach = refresh;
     tab.onActivateRequest = () => tab.node.focus();
-    setInterval(refresh, REFRESH_MS);
+    setInterval(() => tab.isVisible && !document.hidden && refresh(), REFRESH_MS);
+
+    function drawInFront() {
+      const { content, context } = shell.currentWidget ?? {};
+      if (content?.hasClass?.("jp-Notebook")) drawTrack(content, plans[context.path]);
+    }
+    const changes = new MutationObserver(drawInFront); // a cell is rendered only when it comes into sight
+    shell.currentChanged.connect(() => {
+      changes.disconnect();
+      if (!shell.currentWidget?.hasClass("jp-NotebookPanel")) return;
+      changes.observe(shell.currentWidget.node, { childList: true, subtree: true });
+      refresh();
+    });
 
     async function choose(track) {
       const response = await ask(`${address}?${new URLSearchParams({ track })}`, "POST");
@@ -40,7 +75,8 @@
       tab.node.querySelector(`[data-track="${CSS.escape(track)}"]`)?.focus(); // the button has been drawn again
     }
 
-    tab.node.addEventListener("click", (event) => {
+    document.addEventListener("click", (event) => {
+      if (!event.target.closest("#labutils-map, .labutils-onward")) return;
       const { lab: path, track } = event.target.dataset;
       if (track) choose(track);
       if (!path) return;

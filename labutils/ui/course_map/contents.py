@@ -53,9 +53,9 @@ class Map:
         return [("Course chapters", text)] if about else []
 
 
-def optional_numbers(entry: Entry) -> str:
+def optional_numbers(entry: Entry) -> list[str]:
     """As the notebook numbers its exercises."""
-    return ", ".join(str(at) for at, name in enumerate(entry.exercises, 1) if name in entry.optional)
+    return [str(at) for at, name in enumerate(entry.exercises, 1) if name in entry.optional]
 
 
 def coverage_summary() -> str:

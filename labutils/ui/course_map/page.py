@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
+from itertools import pairwise
 
 from labutils.course import syllabus, tracks
 from labutils.course.checker import Status
@@ -15,12 +16,11 @@ _MARKS = {Status.PASSED: "✓", Status.ANSWERED: "●", Status.NOT_YET: "✗", S
 
 def as_html(statuses: Mapping[str, Status], notices: Sequence[str], track: str | None = None) -> str:
     shown = Map(statuses, track)
-    link = f" {_link(shown.following.lab, shown.following.title)}" if shown.following else ""
     return "".join(
         [
             f"<h1>Course map <small>{escape(shown.manifest.title)}</small></h1>",
             _track_buttons(shown),
-            f'<p class="onward">{shown.lead()}{link}</p>',
+            f'<p class="onward">{_onward(shown)}</p>',
             f'<p><progress value="{shown.passed}" max="{shown.total}"></progress> ',
             f"{escape(shown.summary())}</p>",
             *(f'<div class="notice">{paragraph(text, "Note.").html}</div>' for text in notices),
@@ -30,6 +30,29 @@ def as_html(statuses: Mapping[str, Status], notices: Sequence[str], track: str |
             _exam(shown),
         ]
     )
+
+
+def in_notebooks(statuses: Mapping[str, Status], track: str | None) -> dict[str, dict[str, object]]:
+    """What the extension draws in each notebook for a learner on a track, by the notebook's name."""
+    shown = Map(statuses, track)
+    if not shown.track or not shown.entries:
+        return {}
+    name = f"your track, {escape(shown.track.title)}"
+    ends = {
+        entry.lab: f"Next in {name}: {_link(after.lab, after.title)}"
+        for entry, after in pairwise(shown.entries)
+    }
+    ends[shown.entries[-1].lab] = f"This is the last lab of {name}."
+    elsewhere = f"This lab is not in {name}. {_onward(shown)}"
+    return {
+        entry.lab.notebook.name: {"end": ends.get(entry.lab, elsewhere), "optional": optional_numbers(entry)}
+        for entry in shown.entries + shown.others
+    }
+
+
+def _onward(shown: Map) -> str:
+    link = f" {_link(shown.following.lab, shown.following.title)}" if shown.following else ""
+    return f"{shown.lead()}{link}"
 
 
 def _track_buttons(shown: Map) -> str:
@@ -44,7 +67,7 @@ def _track_buttons(shown: Map) -> str:
     )
     hours, minutes = divmod(sum(entry.minutes for entry in shown.entries), 60)
     length = f"About {hours} h {minutes} min." if all(entry.minutes for entry in shown.entries) else ""
-    about = shown.track.about if shown.track else "Take the labs in order, or choose a shorter track."
+    about = shown.track.about if shown.track else "Every lab, by topic. The other tracks are shorter."
     return (
         f'<div class="tracks" role="group" aria-label="Track"><b>Track</b>{buttons}</div>'
         f'<div class="faint">{paragraph(f"{length} {about}".strip()).html}</div>'
@@ -79,7 +102,8 @@ def _exercises(shown: Map, entry: Entry) -> str:
 
     marks = "".join(mark(name, status) for name, status in entry.exercises.items())
     tag = "<b>Done</b>" if entry.done else "<b>Next</b>" if entry == shown.following else ""
-    optional = f'<div class="faint">Optional: {optional_numbers(entry)}</div>' if entry.optional else ""
+    numbers = ", ".join(optional_numbers(entry))
+    optional = f'<div class="faint">Optional: {numbers}</div>' if numbers else ""
     return f"<div>{marks} {tag}</div>{shown.score(entry)}{optional}"
 
 

@@ -51,7 +51,7 @@ def brief(lab: str = "") -> Markup:
 def _block(shown: Map, entry: Entry) -> str:
     details = [
         ("Not yet", ", ".join(entry.having(Status.NOT_YET))),
-        ("Optional", optional_numbers(entry)),
+        ("Optional", ", ".join(optional_numbers(entry))),
         ("Note", entry.lab.settings.note),
         ("Chapters", ". ".join(entry.chapters)),
         (shown.manifest.exam.name, "; ".join(entry.skills)),
