@@ -27,6 +27,8 @@ EntryChanges = Mapping[Key, Entry | None]
 
 _KINDS = {kind.__name__: kind for kind in KINDS}
 _SHARED_TEMP = stored_schema(TEMPDB, "dbo")
+# Told the database, DuckDB does not first build all its system views.
+_STORED_TABLES = "SELECT schema_name, table_name FROM duckdb_tables() WHERE database_name = current_database()"
 _WORK_SPACE = (
     f"CREATE TABLE IF NOT EXISTS catalog.journal (name VARCHAR); CREATE SCHEMA IF NOT EXISTS {_SHARED_TEMP}"
 )
@@ -58,9 +60,10 @@ class Snapshot:
 class Committed:
     def __init__(self, connection: Connection) -> None:
         """A file that this version cannot read is an error. `connection` is in no transaction."""
-        stored = connection.rows("SELECT schema_name, table_name FROM duckdb_tables() WHERE NOT temporary")
+        stored = connection.rows(_STORED_TABLES)
         self.latest = Snapshot(entries=_load(connection, stored) if stored else {})
         self.has_timeline = ("catalog", "commits") in stored
+        self.has_counters = ("catalog", "counters") in stored
         entries = self.latest.entries.values()
         parts = (part for entry in entries if isinstance(entry, Table) for part in entry.constraints)
         restarts = (entry.counter for entry in entries if isinstance(entry, Sequence))

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from labutils.errors import ErrorKind, LabError
 from labutils.storage import faults, interrupts
-from labutils.storage.instance import Instance
+from labutils.storage.instance import Instance, routine_error
 from labutils.storage.progress import Reporter
 from labutils.storage.worker import Worker
 
@@ -219,7 +219,7 @@ class Connection:
             if _CONFLICT.search(str(error)):
                 message = "another session is making, altering or dropping an object that this one needs."
                 return ConflictError(message, CHANGED_DEFINITION)
-        failure = self._instance.routine_error(str(error)) or faults.translate(error)
+        failure = routine_error(str(error)) or faults.translate(error)
         return faults.without_values(failure) if self.hides_values else failure
 
     def waiting(self) -> None:

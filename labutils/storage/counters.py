@@ -21,14 +21,13 @@ _draws = WeakValueDictionary[int, "Draw"]()
 
 
 class Counters:
-    def __init__(self, connection: Connection, entries: Collection[Entry]) -> None:
+    def __init__(self, connection: Connection, entries: Collection[Entry], is_stored: bool) -> None:
         """`connection` is in no transaction. The counts of sequences that are gone are cleared away."""
         self._connection = connection
         self._lock = Lock()
         self._last: dict[int, int] = {}
         self._saved: dict[int, int] = {}
-        listed = "FROM duckdb_tables() WHERE schema_name = 'catalog' AND table_name = 'counters'"
-        if connection.rows(listed):
+        if is_stored:
             live = {entry.counter for entry in entries if isinstance(entry, Sequence)}
             live |= {entry.id for entry in entries if isinstance(entry, Database)}
             stored = dict(connection.rows(f"FROM {_TABLE}"))

@@ -52,7 +52,8 @@ class OpenFolder:
             undo.callback(self.connection.close)
             self.committed = committed.Committed(self.connection)
             self.lake_root.shortcuts = lambda: self.committed.latest.shortcuts
-            self.counters = Counters(self.connection, self.committed.latest.entries.values())
+            entries = self.committed.latest.entries.values()
+            self.counters = Counters(self.connection, entries, self.committed.has_counters)
             self.timeline = Timeline(self.connection, clock, self.committed.has_timeline)
             # Clear up after a process that was killed.
             self.journal = Journal(self.connection, self.scratch)

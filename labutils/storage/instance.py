@@ -1,10 +1,11 @@
 """The DuckDB instance that a workspace's sessions share: its file, its sandbox and its routines."""
 
 import glob
+import inspect
 import re
 from collections import deque
-from collections.abc import Sequence
-from functools import wraps
+from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -13,6 +14,7 @@ from uuid import uuid4
 import duckdb
 import pyarrow as pa
 from duckdb.func import FunctionNullHandling, PythonUDFType
+from duckdb.sqltypes import DuckDBPyType
 
 from labutils.errors import LabError
 from labutils.storage import collation, disk
@@ -36,6 +38,7 @@ _SETTINGS = (
 )
 # Progress is measured, for `Reporter`, but never drawn by DuckDB.
 _CURSOR_SETTINGS = {"enable_progress_bar": "true", "enable_progress_bar_print": "false"}
+_routine_errors = deque[tuple[str, LabError]](maxlen=100)
 
 
 class Instance:
@@ -45,7 +48,8 @@ class Instance:
         self.cancelled: str | None = None
         """Once set, from any thread, it is the error of every query in every session."""
         self._lock = Lock()
-        self._routine_errors = deque[tuple[str, LabError]](maxlen=100)
+        for routine in ROUTINES:
+            self._offer(routine)
         # A file reader checks its pattern before it expands it, so the escaped spelling is needed too.
         paths = [f"{for_engine(folder)}/" for folder in readable]
         folders = ", ".join(map(string, {*paths, *map(glob.escape, paths)}))
@@ -57,43 +61,52 @@ class Instance:
             "lock_configuration = true",
         )
         self._duckdb.execute(";".join(f"SET GLOBAL {setting}" for setting in _SETTINGS + sandbox))
-        for routine in ROUTINES:
-            self._offer(routine)
 
     def cursor(self) -> duckdb.DuckDBPyConnection:
         """A DuckDB connection with its own transaction and temp tables."""
         with self._lock:
             cursor = self._duckdb.cursor()
-        settings = (f"SET {name} = {value}" for name, value in _CURSOR_SETTINGS.items())
-        return cursor.execute(";".join([*settings, *collation.MACROS]))
-
-    def routine_error(self, text: str) -> LabError | None:
-        """The error of a routine, if that is what a DuckDB exception with this text stands for."""
-        return next((error for token, error in self._routine_errors.copy() if token in text), None)
+        for statement in _cursor_statements():
+            cursor.execute(statement)
+        return cursor
 
     def close(self) -> None:
         self._duckdb.close()
 
     def _offer(self, routine: Routine) -> None:
-        errors = self._routine_errors
-
-        @wraps(routine.function)  # DuckDB counts the parameters
-        def apply(*columns: pa.Array) -> pa.Array:
-            try:
-                return routine.apply(*columns)
-            except LabError as error:  # DuckDB passes on only text, and does not say whose query this is
-                errors.append((token := uuid4().hex, error))
-                raise RuntimeError(token) from None
-
-        parameters, returns = routine.signature
         self._duckdb.create_function(
             routine.name,
-            apply,
-            [duckdb.sqltype(name) for name in parameters],
-            duckdb.sqltype(returns),
+            *_as_function(routine),
             type=PythonUDFType.ARROW,
             null_handling=FunctionNullHandling.SPECIAL,
         )
+
+
+def routine_error(text: str) -> LabError | None:
+    """The error of a routine, if that is what a DuckDB exception with this text stands for."""
+    return next((error for token, error in _routine_errors.copy() if token in text), None)
+
+
+# Each check of an answer opens workspaces, so what they all need is prepared once.
+@cache
+def _cursor_statements() -> list[duckdb.Statement]:
+    settings = (f"SET {name} = {value}" for name, value in _CURSOR_SETTINGS.items())
+    return duckdb.extract_statements(";".join([*settings, *collation.MACROS]))
+
+
+@cache
+def _as_function(routine: Routine) -> tuple[Callable[..., pa.Array], list[DuckDBPyType], DuckDBPyType]:
+    def apply(*columns: pa.Array) -> pa.Array:
+        try:
+            return routine.apply(*columns)
+        except LabError as error:  # DuckDB passes on only text, and does not say whose query this is
+            _routine_errors.append((token := uuid4().hex, error))
+            raise RuntimeError(token) from None
+
+    parameters, returns = routine.signature
+    counted = [inspect.Parameter(f"column_{n}", inspect.Parameter.POSITIONAL_ONLY) for n in range(len(parameters))]
+    vars(apply)["__signature__"] = inspect.Signature(counted)  # DuckDB counts the parameters
+    return apply, [duckdb.sqltype(name) for name in parameters], duckdb.sqltype(returns)
 
 
 def _connect(file: Path, memory_limit: str | None) -> duckdb.DuckDBPyConnection:

@@ -10,7 +10,7 @@ T = TypeVar("T", bound="Tree")
 @dataclass(frozen=True)
 class Tree:
     def children(self) -> list["Tree"]:
-        return list(_trees_in(vars(self).values()))
+        return _add_trees(vars(self).values(), [])
 
     def walk(self, prune: Callable[["Tree"], bool] | None = None) -> Iterator["Tree"]:
         """This node and all below it, in the order written. One that is pruned is given, but not entered."""
@@ -44,9 +44,10 @@ def substituted(tree: T, substitute: Callable[[Tree], Tree | None]) -> T:
     return result
 
 
-def _trees_in(parts: Iterable[object]) -> Iterator[Tree]:
+def _add_trees(parts: Iterable[object], found: list[Tree]) -> list[Tree]:
     for part in parts:
         if isinstance(part, Tree):
-            yield part
-        elif type(part) is tuple:
-            yield from _trees_in(part)
+            found.append(part)
+        elif type(part) is tuple and part:
+            _add_trees(part, found)
+    return found
