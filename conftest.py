@@ -1,5 +1,7 @@
 """Settings for the tests and for the notebooks, whose kernels inherit the environment."""
 
+import compileall
+import gc
 import os
 import sys
 from tempfile import TemporaryDirectory
@@ -26,6 +28,9 @@ def pytest_configure(config):
         os.environ[variable] = home.name
     if not hasattr(config, "workerinput"):  # the workers inherit it, and so share one cache
         os.environ["LABUTILS_CACHE"] = f"{home.name}/cache"
+        # Where Python may not save bytecode, each kernel and subprocess would compile the package again.
+        compileall.compile_dir(config.rootpath / "labutils", quiet=2)
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or numpy's idle threads spin as each process starts
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -47,6 +52,11 @@ def pytest_collection_modifyitems(items):
     if missing := what_is_missing():
         for item in filter(_needs_spark, items):
             item.add_marker(pytest.mark.skip(reason=f"{missing.message} See docs/spark.md."))
+
+
+def pytest_collection_finish():
+    """The modules and the tests live to the end, so the garbage collector need not look at them again."""
+    gc.freeze()
 
 
 def pytest_sessionfinish():

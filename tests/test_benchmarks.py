@@ -3,6 +3,13 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+# No time is measured here, so a run needs no process of its own. The other test starts them.
+IN_ONE_PROCESS = """
+import copy, runpy
+from benchmarks import trial
+trial.in_new_process = lambda function, job: trial._call(function, copy.copy(job))
+runpy.run_module("benchmarks", run_name="__main__")
+"""
 
 
 def test_the_benchmarks_run_and_their_contenders_agree():
@@ -10,7 +17,7 @@ def test_the_benchmarks_run_and_their_contenders_agree():
     works += ["sql-to-file", "loop", "delta"]
     options = ["--rows=1000", "--repeats=1", "--no-peers", "--no-large"]
     table = subprocess.check_output(
-        [sys.executable, "-m", "benchmarks", *works, *options], cwd=ROOT, text=True
+        [sys.executable, "-c", IN_ONE_PROCESS, *works, *options], cwd=ROOT, text=True
     )
     assert table.count("| labutils") == len(works) + 5  # the facts have five ways, and "small" two
 

@@ -11,8 +11,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import nbformat
-
 from labutils.course import workbook
 from labutils.course.keeping import replace_whole, set_aside
 from labutils.course.labs import Lab, all_labs
@@ -115,14 +113,20 @@ def _fresh(lab: Lab, solved: bool) -> Any:
 
 
 def _write(notebook: Any, path: Path) -> None:
+    import nbformat  # it takes a second to import, which `labutils sql` should not pay
+
     replace_whole(path, f"{nbformat.writes(notebook)}\n".encode())
 
 
 def _read(path: Path) -> Any:
+    import nbformat
+
     return nbformat.reader.reads(path.read_text(encoding="utf-8"))
 
 
 def _inspect(path: Path) -> _Copy:
+    import nbformat
+
     try:
         notebook = _read(path)
         stamp = notebook.metadata.get(_STAMP, {})

@@ -99,19 +99,20 @@ def _origin() -> str | None:
     digest = sha256(repr((sys.version, _libraries())).encode())
     try:
         for name, path in _inputs():
-            digest.update(name.encode(errors="replace") + sha256(path.read_bytes()).digest())
+            digest.update(name.encode(errors="replace") + sha256(Path(path).read_bytes()).digest())
     except OSError:
         return None
     return digest.hexdigest() if _stamps() == _AS_IMPORTED else None
 
 
-def _inputs() -> Iterator[tuple[str, Path]]:
+def _inputs() -> Iterator[tuple[str, str]]:
+    """Each file's name and path. As text, since a Path costs more than the look at the file."""
     package = Path(__file__).parent.parent
     for root in (package, shipped.folder("data")):
         for folder, subfolders, files in os.walk(root):
             subfolders[:] = sorted(name for name in subfolders if name not in ("__pycache__", "_shipped"))
             below = folder.removeprefix(str(root))
-            yield from ((f"{below}/{name}", Path(folder, name)) for name in sorted(files))
+            yield from ((f"{below}/{name}", f"{folder}/{name}") for name in sorted(files))
 
 
 def _libraries() -> list[str]:
@@ -122,7 +123,8 @@ def _libraries() -> list[str]:
 def _stamps() -> object:
     """Changes with an edit or an upgrade, after which the files no longer describe the code in memory."""
     try:
-        files = [(name, (status := path.stat()).st_mtime_ns, status.st_size) for name, path in _inputs()]
+        statuses = ((name, os.stat(path)) for name, path in _inputs())  # noqa: PTH116
+        files = [(name, status.st_mtime_ns, status.st_size) for name, status in statuses]
         return files, _libraries()
     except OSError:
         return object()

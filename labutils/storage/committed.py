@@ -28,7 +28,9 @@ EntryChanges = Mapping[Key, Entry | None]
 _KINDS = {kind.__name__: kind for kind in KINDS}
 _SHARED_TEMP = stored_schema(TEMPDB, "dbo")
 # Told the database, DuckDB does not first build all its system views.
-_STORED_TABLES = "SELECT schema_name, table_name FROM duckdb_tables() WHERE database_name = current_database()"
+_STORED_TABLES = (
+    "SELECT schema_name, table_name FROM duckdb_tables() WHERE database_name = current_database()"
+)
 _WORK_SPACE = (
     f"CREATE TABLE IF NOT EXISTS catalog.journal (name VARCHAR); CREATE SCHEMA IF NOT EXISTS {_SHARED_TEMP}"
 )

@@ -104,7 +104,9 @@ def _as_function(routine: Routine) -> tuple[Callable[..., pa.Array], list[DuckDB
             raise RuntimeError(token) from None
 
     parameters, returns = routine.signature
-    counted = [inspect.Parameter(f"column_{n}", inspect.Parameter.POSITIONAL_ONLY) for n in range(len(parameters))]
+    counted = [
+        inspect.Parameter(f"column_{n}", inspect.Parameter.POSITIONAL_ONLY) for n in range(len(parameters))
+    ]
     vars(apply)["__signature__"] = inspect.Signature(counted)  # DuckDB counts the parameters
     return apply, [duckdb.sqltype(name) for name in parameters], duckdb.sqltype(returns)
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from labutils import LabError, check_script
+from labutils import LabError, Workspace, check_script
 from labutils.storage.platforms import PLATFORMS, Feature, NotOnPlatformError
+from labutils.workspace import FIRST_DATABASE
 
 EXAMPLES = tomllib.loads(Path(__file__).with_name("feature_examples.toml").read_text("utf-8"))
 ONLY_FROM_PYTHON = {"PAUSE", "COPY_AS_READER", "COPY_HUGE_VALUES"}
@@ -14,14 +15,34 @@ ONLY_AS_IT_RUNS = {"DEEP_CALLS"}
 TABLE = "CREATE TABLE t (a INT NOT NULL)"
 
 
-def failure_of(ws, script):
-    if ws.session.platform.has(Feature.TABLES):
-        ws.sql(TABLE)
-    try:
-        ws.sql(script)
-    except LabError as error:
-        return error
-    return None
+@pytest.fixture(scope="module")
+def failure_of(tmp_path_factory):
+    """Runs a script in a new session. A platform's workspace is used again until a script changes it."""
+    unchanged = {}
+
+    def opened(platform):
+        ws = Workspace(tmp_path_factory.mktemp(platform.name), platform.name)
+        if platform.has(Feature.TABLES):
+            ws.sql(TABLE)
+        return ws
+
+    def failure_of(platform, script):
+        ws = unchanged.pop(platform.name, None) or opened(platform)
+        before, failure = ws.store.folder.committed.latest, None
+        with ws.session.another(FIRST_DATABASE) as session:
+            try:
+                session.sql(script)
+            except LabError as error:
+                failure = error
+        if ws.store.folder.committed.latest is before and not ws.lake.files():
+            unchanged[platform.name] = ws
+        else:
+            ws.close()
+        return failure
+
+    yield failure_of
+    for ws in unchanged.values():
+        ws.close()
 
 
 def test_every_feature_has_an_example_and_a_rule():
@@ -31,10 +52,10 @@ def test_every_feature_has_an_example_and_a_rule():
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_a_feature_is_refused_just_where_it_is_lacking(open_workspace, name):
+def test_a_feature_is_refused_just_where_it_is_lacking(failure_of, name):
     feature, refused_for_it = Feature[name], []
     for platform in PLATFORMS.values():
-        error = failure_of(open_workspace(platform.name), EXAMPLES[name])
+        error = failure_of(platform, EXAMPLES[name])
         if isinstance(error, NotOnPlatformError) and error.feature is feature:
             refused_for_it.append(platform)
         # A platform that lacks the feature may lack the whole statement too, and say that first.
