@@ -11,11 +11,15 @@ _CODE_OR_COMMENT = re.compile(r"(?P<code>(?P<mark>`+|~~~+).*?(?P=mark))|<!--.*?(
 
 
 def out_of_sql(script: str) -> str:
+    r"""
+    >>> out_of_sql("SELECT/* a */'--' -- b\rGO")
+    "SELECT '--'\nGO"
+    """
     pieces, at = list[str](), 0
     for token in lexer.tokenize(script):
         pieces += _space_for(script[at : token.start]), script[token.start : token.end]
         at = token.end
-    return "".join(pieces) + "\n" * script.count("\n", at)
+    return "".join(pieces) + _space_for(script[at:])
 
 
 def out_of_python(source: str) -> str:
@@ -47,5 +51,5 @@ def out_of_markdown(text: str) -> str:
 def _space_for(gap: str) -> str:
     if not gap.strip():
         return gap
-    last = gap.rpartition("\n")[2]
-    return "\n" * gap.count("\n") + (" " if last.strip() else last)
+    *ended, last = lexer.LINE_END.split(gap)
+    return "\n" * len(ended) + (" " if last.strip() else last)

@@ -35,8 +35,9 @@ def faults(contents: Contents) -> Faults:
         _put(contents, folder := made.resolve())
         for lab in all_labs(courses.load(folder)):
             try:
-                with scratch.folder() as workspace:
-                    lab.start(workspace).close()
+                for for_exercises in {False, lab.settings.exercise_state is not None}:
+                    with scratch.folder() as workspace:
+                        lab.start(workspace, for_exercises=for_exercises).close()
             except LabError as error:
                 cause = error.message.replace(f"{folder}{os.sep}", "")
                 hint = "add each file that the course's Python reads to `include`."

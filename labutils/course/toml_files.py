@@ -116,6 +116,8 @@ def _not_toml(path: Path, text: str, said: str) -> LabError:
     hint = None
     if re.search("[\u2018\u2019\u201c\u201d]", written):
         hint = 'put text in straight quotes ("), and not in curly ones.'
+    elif "\N{NO-BREAK SPACE}" in written:
+        hint = "the line has a non-breaking space, as text from a web page can. Type its spaces again."
     elif "\\" in written:
         hint = "text with a backslash goes in single quotes: '...', or '''...''' for several lines."
     elif found["cause"] == "Invalid value":

@@ -96,6 +96,7 @@ def test_a_lab_can_start_as_one_of_the_workbooks(course, tmp_path):
         ('"SUM adds."', "SUM adds.", r"line 6: it is not valid TOML.*\nHint: put text in quotes"),
         ('"SUM adds."', "\u201cSUM adds.\u201d", r"line 6: .*\nHint: put text in straight quotes"),
         ("SUM(n)", "'raw\\data'", r"line 4: .*\nHint: text with a backslash"),
+        ("number = 1", "number =\u00a01", r"line 2: .*\nHint: the line has a non-breaking space"),
         ('["Which function adds?"]', '"Which?"', "line 7: hints must be a list"),
         ('one sale."', 'one sale."\nmay_clear = []', r"line 16: .*\nHint: move it above"),
         ("hints =", "[probe]\nabout =", r"line 7: probe needs two pairs of brackets"),

@@ -294,8 +294,9 @@ def test_a_solution_is_found_in_every_kind_of_file_that_is_handed_out(shop):
     ]
 
 
-def test_a_pack_that_lacks_a_file_which_its_python_reads_is_not_written(shop, capsys):
-    edit(shop / "course.toml", '"tables.sql"', '"tables.sql", "state.py:fill"')
+@pytest.mark.parametrize("key", ["state", "exercise_state"])
+def test_a_pack_that_lacks_a_file_which_its_python_reads_is_not_written(shop, capsys, key):
+    edit(shop / "course.toml", 'state = ["tables.sql"]', f'{key} = ["state.py:fill"]')
     (shop / "state.py").write_text("def fill(ws):\n    open(__file__ + '.txt').close()", "utf-8")
     (shop / "state.py.txt").touch()
     assert main(["course", "pack", str(shop)]) == 1
