@@ -3,8 +3,11 @@
 import compileall
 import gc
 import os
+import shutil
+import signal
 import sys
-from tempfile import TemporaryDirectory
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -20,17 +23,36 @@ def pytest_addoption(parser):
     parser.addoption("--require-browser", action="store_true", help="fail, and do not skip, without Chromium")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_configure(config):
     """Keep every test and notebook away from the progress, settings and cache of whoever runs them."""
-    home = TemporaryDirectory()
+    is_worker = hasattr(config, "workerinput")
+    home = tempfile.TemporaryDirectory(dir=None if is_worker else _memory_disk(), ignore_cleanup_errors=True)
     config.add_cleanup(home.cleanup)
     for variable in ("LABUTILS_HOME", "IPYTHONDIR", "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR"):
         os.environ[variable] = home.name
-    if not hasattr(config, "workerinput"):  # the workers inherit it, and so share one cache
-        os.environ["LABUTILS_CACHE"] = f"{home.name}/cache"
-        # Where Python may not save bytecode, each kernel and subprocess would compile the package again.
-        compileall.compile_dir(config.rootpath / "labutils", quiet=2)
-        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or numpy's idle threads spin as each process starts
+    if not is_worker:
+        _prepare_for_all(Path(home.name), config.rootpath)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in a script's background ignores it
+    gc.set_threshold(50_000)  # at the usual 700, a tenth of the time goes to the garbage collector
+
+
+def _memory_disk():
+    """Linux has one, where no commit waits for a disk. Tests run programs from it, and write large files."""
+    folder = Path("/dev/shm")
+    if "TMPDIR" in os.environ or not os.access(folder, os.W_OK):
+        return None
+    is_fit = shutil.disk_usage(folder).free > 4 * 2**30 and not os.statvfs(folder).f_flag & os.ST_NOEXEC
+    return folder if is_fit else None
+
+
+def _prepare_for_all(home, root):
+    """The workers, the kernels and the other subprocesses inherit the environment."""
+    (home / "temp").mkdir()
+    os.environ["TMPDIR"] = tempfile.tempdir = str(home / "temp")
+    os.environ["LABUTILS_CACHE"] = str(home / "cache")
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or numpy's idle threads spin as each process starts
+    compileall.compile_dir(root / "labutils", quiet=2)  # where Python may not save bytecode, each would do it
 
 
 @pytest.hookimpl(optionalhook=True)

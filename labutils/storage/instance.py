@@ -95,7 +95,7 @@ def _cursor_statements() -> list[duckdb.Statement]:
 
 
 @cache
-def _as_function(routine: Routine) -> tuple[Callable[..., pa.Array], list[DuckDBPyType], DuckDBPyType]:
+def _as_function(routine: Routine) -> tuple[Callable[..., pa.Array], list[Any], DuckDBPyType]:
     def apply(*columns: pa.Array) -> pa.Array:
         try:
             return routine.apply(*columns)

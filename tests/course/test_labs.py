@@ -19,7 +19,7 @@ def test_every_notebook_is_a_listed_lab():
 def test_a_lab_starts_itself_and_links_to_the_next(lab):
     cells = workbook.read(lab).cells
     assert f'start_lab("{lab.name}")' in next(cell.source for cell in cells if cell.cell_type == "code")
-    following = all_labs()[all_labs().index(lab) + 1 :][:1]
+    following = all_labs()[[each.name for each in all_labs()].index(lab.name) + 1 :][:1]
     assert re.findall(r"Next: \[.*\]\((.*)\)", cells[-1].source) == [
         other.notebook.name for other in following
     ]

@@ -33,7 +33,7 @@ def brief(lab: str = "") -> Markup:
     shown = Map(progress.read(), progress.track())
     everything = shown.entries + shown.others
     if lab:
-        [entry] = [entry for entry in everything if entry.lab is lab_named(lab)]
+        [entry] = [entry for entry in everything if entry.lab.name == lab_named(lab).name]
         rows = [
             (number, name, f"{status}{' (optional)' if name in entry.optional else ''}")
             for number, (name, status) in enumerate(entry.exercises.items(), 1)
