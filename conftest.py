@@ -14,6 +14,7 @@ import pytest
 from labutils.modelling.spark.local import SETTINGS, what_is_missing
 
 SPARK_LAB = "17_scale_out"
+BROWSER_TESTS = "tests/browser/"
 # The tests have so few rows that Java's optimising compiler costs more than it saves.
 SETTINGS["spark.driver.extraJavaOptions"] = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 
@@ -60,9 +61,14 @@ def pytest_xdist_make_scheduler(config, log):
     """Keep all the cells of a notebook on one worker, and so in one kernel."""
     from xdist.scheduler import LoadScopeScheduling  # here, since nbval alone is enough for the labs
 
+    class Scheduling(LoadScopeScheduling):
+        def _split_scope(self, nodeid):
+            """The tests in the browser share one server and one page."""
+            return BROWSER_TESTS if nodeid.startswith(BROWSER_TESTS) else super()._split_scope(nodeid)
+
     # Its own order leaves the modules with a few slow tests to the end, when the other workers are idle.
     config.option.loadscopereorder = False
-    return LoadScopeScheduling(config, log)
+    return Scheduling(config, log)
 
 
 def pytest_sessionstart(session):

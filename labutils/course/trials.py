@@ -12,7 +12,7 @@ from typing import Any
 from labutils.course import attempts, courses, disk_cache, holdings
 from labutils.course.attempts import Answer, Attempt
 from labutils.course.exercises import BrokenExercise, Exercise, Probe, Rerun, run_python
-from labutils.course.holdings import Change
+from labutils.course.holdings import Change, Holdings
 from labutils.course.starting_states import Copy
 from labutils.errors import About, ErrorKind, LabError
 from labutils.storage.entries import MASTER
@@ -60,13 +60,14 @@ _remembered: dict[tuple[str | int, ...], list[Turn]] = {}
 
 def turns(ws: Workspace, exercise: Exercise, answer: Answer) -> Iterator[Turn]:
     """Each is taken only when it is asked for, so `ws` stays as the last one left it."""
-    first = ws.session
+    first, held = ws.session, None
     for rerun in (Rerun(when=""), *exercise.reruns):
         if ws.session is not first:
             ws.session.close()
         ws.session = first.another(MASTER)  # each night's job has a connection of its own
         with _time_limit(ws):
-            turn = _take(ws, exercise, answer, rerun)
+            turn = _take(ws, exercise, answer, rerun, None if rerun.before else held)
+        held = turn.change.after
         yield turn
         if not turn.readings:
             return
@@ -136,10 +137,11 @@ def _is_repeatable(turn: Turn) -> bool:
     )
 
 
-def _take(ws: Workspace, exercise: Exercise, answer: Answer, rerun: Rerun) -> Turn:
+def _take(ws: Workspace, exercise: Exercise, answer: Answer, rerun: Rerun, held: Holdings | None) -> Turn:
+    """`held` is what `ws` holds, if that is known."""
     try:
         run_python(exercise, rerun.before, {"ws": _as_owner(ws)})
-        before = holdings.of(ws)
+        before = holdings.of(ws) if held is None else held
     except BrokenExercise:
         raise
     except LabError as error:

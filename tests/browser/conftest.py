@@ -108,7 +108,7 @@ class Workbook:
         return Notebook(self.page)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def chromium(pytestconfig):
     if found := shutil.which("chromium") or shutil.which("chromium-browser"):
         return found
@@ -116,8 +116,8 @@ def chromium(pytestconfig):
     return stop("Chromium is not on the PATH. On Debian: apt-get install chromium")
 
 
-@pytest.fixture(scope="module")
-def opened(chromium, serving, tmp_path_factory):
+@pytest.fixture(scope="package")
+def started(chromium, serving, tmp_path_factory):
     folder = tmp_path_factory.mktemp("browser")
     # The installed extensions are copies, which may be older than the checkout's.
     shutil.copytree(ROOT / "jupyter", folder / "share/labextensions")
@@ -135,7 +135,26 @@ def opened(chromium, serving, tmp_path_factory):
         workbook = Workbook(page, folder / "my-labs")
         page.goto(server.address)
         page.wait_for_function("window.jupyterapp?.restored.then(() => true)")
+        shutil.copytree(workbook.folder, folder / "as-new")
         yield workbook
+
+
+@pytest.fixture(scope="module")
+def opened(started):
+    """A module leaves no tab, kernel, edit or progress to the next. That is quicker than a new server."""
+    yield started
+    started.page.evaluate(
+        """async () => {
+            for (const tab of [...jupyterapp.shell.widgets("main")]) if (tab.context) tab.dispose();
+            await jupyterapp.serviceManager.sessions.shutdownAll();
+            await jupyterapp.commands.execute("apputils:dismiss-notification");
+        }"""
+    )
+    folder = started.folder.parent
+    (folder / "home/progress.json").unlink(missing_ok=True)
+    for path in started.folder.iterdir():
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    shutil.copytree(folder / "as-new", started.folder, dirs_exist_ok=True)
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from labutils.errors import LabError, Unsupported, listed, quoted
@@ -55,6 +55,7 @@ class Cursor:
     def __init__(self, script: str, tokens: list[Token]) -> None:
         self.script = script
         self._tokens = tokens
+        self._keys = [token.key for token in tokens]
         last_line, last_end = (tokens[-1].line, tokens[-1].end) if tokens else (1, 0)
         self._end = Token(Kind.END, "", "", last_line, last_end, last_end)
         self.position = 0
@@ -97,21 +98,20 @@ class Cursor:
 
     def coming(self, *phrases: str) -> str | None:
         """The first of these phrases that comes next."""
-        key = self.peek().key
-        for phrase in phrases:
-            words = _words_of(phrase)
-            if words[0] == key and all(self.peek(ahead).key == word for ahead, word in enumerate(words)):
+        keys, at = self._keys, self.position
+        for phrase, words in _by_first_word(phrases).get(keys[at] if at < len(keys) else "", ()):
+            if keys[at : at + len(words)] == words:
                 return phrase
         return None
 
     def holds(self, phrase: str) -> bool:
         """Whether the phrase comes anywhere in the rest of the batch."""
-        return f" {phrase} " in f" {' '.join(token.key for token in self._tokens[self.position :])} "
+        return f" {phrase} " in f" {' '.join(self._keys[self.position :])} "
 
     def take(self, *phrases: str) -> str | None:
         """Step over the first of these phrases that comes next, and return it."""
         if phrase := self.coming(*phrases):
-            self.position += len(_words_of(phrase))
+            self.position += len(phrase.split())
         return phrase
 
     def expect(self, *phrases: str) -> str:
@@ -322,9 +322,13 @@ class Cursor:
         return self.unsupported(feature.label, f"{feature.instead}.")
 
 
-@cache
-def _words_of(phrase: str) -> list[str]:
-    return phrase.split()
+@lru_cache(maxsize=4096)
+def _by_first_word(phrases: tuple[str, ...]) -> dict[str, list[tuple[str, list[str]]]]:
+    found: dict[str, list[tuple[str, list[str]]]] = {}
+    for phrase in phrases:
+        words = phrase.split()
+        found.setdefault(words[0], []).append((phrase, words))
+    return found
 
 
 def checked_name(token: Token) -> str:

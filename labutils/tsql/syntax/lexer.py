@@ -51,6 +51,7 @@ _TOKEN = re.compile(
       | (?P<SYMBOL>   <> | [<>!]= | ![<>] | :: | \|\| | == | [-+*/%&|^]= | [-+*/%&|^~<>=(){},.;:?] )""",
     re.VERBOSE,
 )
+_KINDS = dict(Kind.__members__)
 _COMMENT_MARK = re.compile(r"/\*|\*/")
 _AFTER_GO = re.compile(r"(?P<count>[0-9]{1,9})?;?")
 LINE_END = re.compile(r"\r\n?|\n")
@@ -67,15 +68,17 @@ def tokenize(script: str) -> list[Token]:
         match = _TOKEN.match(script, at)
         if match is None:
             raise _unreadable(script[at], line)
-        end = comment_end(script, at, line) if match.lastgroup == "COMMENT" else match.end()
-        if match.lastgroup not in ("SKIP", "COMMENT"):
-            kind = Kind[str(match.lastgroup)]
-            key = match[0].upper() if kind in (Kind.WORD, Kind.SYMBOL) else ""
-            tokens.append(Token(kind, _unquoted(kind, match[0]), key, line, at, end))
-            depth += (key == "(") - (key == ")")
+        group, text = str(match.lastgroup), match[0]
+        end = comment_end(script, at, line) if group == "COMMENT" else match.end()
+        if group in ("WORD", "SYMBOL"):
+            tokens.append(Token(_KINDS[group], text, text.upper(), line, at, end))
+            depth += (text == "(") - (text == ")")
             if depth > limits.DEEPEST_BRACKETS:
                 raise limits.too_deep(line)
-        line += len(LINE_END.findall(script, at, end))
+        elif text != " ":
+            if kind := _KINDS.get(group):
+                tokens.append(Token(kind, _unquoted(kind, text), "", line, at, end))
+            line += len(LINE_END.findall(script, at, end))
         at = end
     return tokens
 
