@@ -14,12 +14,12 @@ import pytest
 from labutils.modelling.spark.local import SETTINGS, what_is_missing
 
 SPARK_LAB = "17_scale_out"
-BROWSER_TESTS = "tests/browser/"
 # The tests have so few rows that Java's optimising compiler costs more than it saves.
 SETTINGS["spark.driver.extraJavaOptions"] = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 
 
 def pytest_addoption(parser):
+    parser.addoption("--thorough", action="store_true", help="run the slow sweeps too, as CI does")
     parser.addoption("--require-spark", action="store_true", help="fail, and do not skip, without Spark")
     parser.addoption("--require-browser", action="store_true", help="fail, and do not skip, without Chromium")
 
@@ -28,14 +28,15 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     """Keep every test and notebook away from the progress, settings and cache of whoever runs them."""
     is_worker = hasattr(config, "workerinput")
-    home = tempfile.TemporaryDirectory(dir=None if is_worker else _memory_disk(), ignore_cleanup_errors=True)
+    disk = None if is_worker else _memory_disk()
+    home = tempfile.TemporaryDirectory(prefix="labutils-tests-", dir=disk, ignore_cleanup_errors=True)
     config.add_cleanup(home.cleanup)
     for variable in ("LABUTILS_HOME", "IPYTHONDIR", "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR"):
         os.environ[variable] = home.name
     if not is_worker:
         _prepare_for_all(Path(home.name), config.rootpath)
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in a script's background ignores it
-    gc.set_threshold(50_000)  # at the usual 700, a tenth of the time goes to the garbage collector
+    gc.set_threshold(50_000)  # at the usual 700, up to a tenth of the time goes to the garbage collector
 
 
 def _memory_disk():
@@ -61,14 +62,9 @@ def pytest_xdist_make_scheduler(config, log):
     """Keep all the cells of a notebook on one worker, and so in one kernel."""
     from xdist.scheduler import LoadScopeScheduling  # here, since nbval alone is enough for the labs
 
-    class Scheduling(LoadScopeScheduling):
-        def _split_scope(self, nodeid):
-            """The tests in the browser share one server and one page."""
-            return BROWSER_TESTS if nodeid.startswith(BROWSER_TESTS) else super()._split_scope(nodeid)
-
     # Its own order leaves the modules with a few slow tests to the end, when the other workers are idle.
     config.option.loadscopereorder = False
-    return Scheduling(config, log)
+    return LoadScopeScheduling(config, log)
 
 
 def pytest_sessionstart(session):
@@ -76,7 +72,10 @@ def pytest_sessionstart(session):
         raise pytest.UsageError(str(missing))
 
 
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--thorough"):
+        for item in (item for item in items if item.get_closest_marker("thorough")):
+            item.add_marker(pytest.mark.skip(reason="it is slow. Add --thorough to run it."))
     if missing := what_is_missing():
         for item in filter(_needs_spark, items):
             item.add_marker(pytest.mark.skip(reason=f"{missing.message} See docs/spark.md."))

@@ -125,6 +125,7 @@ def states_after_kills(prepared, work):
             yield state(ws)
 
 
+@pytest.mark.thorough
 @forks
 def test_a_kill_leaves_each_of_two_transactions_whole_or_undone(prepared):
     work = f"""a, b = ws.connect(), ws.connect()
@@ -183,6 +184,7 @@ def test_a_kill_among_writing_threads_loses_no_commit(prepared):
         assert ws.sql("SELECT COUNT(DISTINCT RowKey) FROM dbo.Loaded").rows == [(sum(loaded.values()) + 1,)]
 
 
+@pytest.mark.thorough
 @forks
 @pytest.mark.parametrize("work", WORK)
 def test_a_kill_at_any_step_leaves_all_or_nothing(prepared, work):
@@ -273,6 +275,7 @@ def lakehouse_state(folder):
         return delta_versions(folder), seen, len(ws.lake.files("Lake"))
 
 
+@pytest.mark.thorough
 @forks
 def test_a_killed_write_to_a_lakehouse_leaves_the_last_version(tmp_path):
     with Workspace(tmp_path / "ws", "fabric") as ws:

@@ -39,4 +39,4 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
           cache: pip
-      - run: python lab.py test
+      - run: python lab.py test --thorough

@@ -108,16 +108,18 @@ class Workbook:
         return Notebook(self.page)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def chromium(pytestconfig):
+    if not (pytestconfig.getoption("--thorough") or pytestconfig.getoption("--require-browser")):
+        pytest.skip("the browser is slow. Add --thorough to test in it.")
     if found := shutil.which("chromium") or shutil.which("chromium-browser"):
         return found
     stop = pytest.fail if pytestconfig.getoption("--require-browser") else pytest.skip
     return stop("Chromium is not on the PATH. On Debian: apt-get install chromium")
 
 
-@pytest.fixture(scope="package")
-def started(chromium, serving, tmp_path_factory):
+@pytest.fixture(scope="module")
+def opened(chromium, serving, tmp_path_factory):
     folder = tmp_path_factory.mktemp("browser")
     # The installed extensions are copies, which may be older than the checkout's.
     shutil.copytree(ROOT / "jupyter", folder / "share/labextensions")
@@ -135,26 +137,7 @@ def started(chromium, serving, tmp_path_factory):
         workbook = Workbook(page, folder / "my-labs")
         page.goto(server.address)
         page.wait_for_function("window.jupyterapp?.restored.then(() => true)")
-        shutil.copytree(workbook.folder, folder / "as-new")
         yield workbook
-
-
-@pytest.fixture(scope="module")
-def opened(started):
-    """A module leaves no tab, kernel, edit or progress to the next. That is quicker than a new server."""
-    yield started
-    started.page.evaluate(
-        """async () => {
-            for (const tab of [...jupyterapp.shell.widgets("main")]) if (tab.context) tab.dispose();
-            await jupyterapp.serviceManager.sessions.shutdownAll();
-            await jupyterapp.commands.execute("apputils:dismiss-notification");
-        }"""
-    )
-    folder = started.folder.parent
-    (folder / "home/progress.json").unlink(missing_ok=True)
-    for path in started.folder.iterdir():
-        shutil.rmtree(path) if path.is_dir() else path.unlink()
-    shutil.copytree(folder / "as-new", started.folder, dirs_exist_ok=True)
 
 
 @pytest.fixture

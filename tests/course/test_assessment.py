@@ -95,6 +95,7 @@ def test_it_can_be_packed_without_answers_and_graded_without_running_python():
     assert {exercise.language for exercise in all_exercises()} == {"tsql", "pipeline", "powerquery", "think"}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("exercise", all_exercises(COURSE), ids=lambda exercise: exercise.name)
 def test_a_task_can_be_trusted(exercise):
     assert len(exercise.wrong_answers) >= 2

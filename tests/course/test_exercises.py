@@ -7,6 +7,8 @@ from labutils.course.checker import Status, check
 from labutils.course.exercises import all_exercises, exercises_of
 from labutils.course.labs import all_labs
 
+every_exercise = pytest.mark.parametrize("exercise", all_exercises(), ids=lambda exercise: exercise.name)
+
 
 def told(faults):
     return "\n".join(map(str, faults))
@@ -23,11 +25,17 @@ def test_a_lab_shows_each_of_its_exercises_once_and_in_order(lab):
     assert len(exercises_of(lab.name)) in usual
 
 
-@pytest.mark.parametrize("exercise", all_exercises(), ids=lambda exercise: exercise.name)
-def test_an_exercise_can_be_trusted(exercise):
+@every_exercise
+def test_the_solution_passes_and_the_starter_does_not(exercise):
     assert exercise.explanation
     assert exercise.hints
     assert len(exercise.wrong_answers) >= 2
+    assert not told([*proofs.of_solution(exercise), *proofs.of_starter(exercise)])
+
+
+@pytest.mark.thorough
+@every_exercise
+def test_an_exercise_can_be_trusted(exercise):
     assert not told(proofs.of_exercise(exercise))
 
 
@@ -50,6 +58,7 @@ def test_a_name_in_the_wrong_case_fails_on_fabric(name, right, wrong, number):
     assert f"write {right.removesuffix('.Amount')}." in verdict.error.hint
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "lab",
     [pytest.param(lab, marks=pytest.mark.spark if lab.name == "17_scale_out" else ()) for lab in all_labs()],
