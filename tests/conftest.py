@@ -132,17 +132,27 @@ def ascii_locale(awkward_folder):
     return {**os.environ, **locale, "TMPDIR": str(awkward_folder)}
 
 
+def _shell():
+    """In this process, which saves starting a kernel. nbval runs the labs in kernels."""
+    yield InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
+    InteractiveShell.clear_instance()
+
+
+@pytest.fixture
+def plain_shell():
+    yield from _shell()
+
+
 @pytest.fixture
 def new_shell(tmp_path, monkeypatch):
-    """In this process, which saves starting a kernel. nbval runs the labs in kernels."""
+    """For a whole lab, in a folder of its own."""
     import matplotlib.pyplot as plt
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LABUTILS_HOME", str(tmp_path))
     monkeypatch.setattr(plt, "show", lambda: plt.close("all"))
     with plt.rc_context():
-        yield InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
-    InteractiveShell.clear_instance()
+        yield from _shell()
 
 
 class Jupyter:

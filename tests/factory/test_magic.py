@@ -1,7 +1,6 @@
 import json
 
 import pytest
-from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 
 from labutils import LabError
@@ -9,12 +8,9 @@ from labutils.ui import connect
 
 
 @pytest.fixture
-def shell(ws, tmp_path, monkeypatch):
-    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
-    shell = InteractiveShell.instance()
+def shell(plain_shell, ws):
     connect(ws)
-    yield shell
-    InteractiveShell.clear_instance()
+    return plain_shell
 
 
 def test_a_cell_defines_and_runs(shell, b):

@@ -24,6 +24,10 @@ change = st.tuples(member, st.sampled_from([*COLUMNS, "gone", "gone"]), value)
 nights = st.lists(st.tuples(st.sampled_from([0, 1, 2]), st.lists(change, max_size=4)), min_size=3, max_size=7)
 
 
+def thorough(*values):
+    return pytest.param(*values, marks=pytest.mark.thorough)
+
+
 def seeded(examples):
     return settings(
         max_examples=examples,
@@ -102,7 +106,7 @@ def check(ws, extracts, closes, mini):
 
 @pytest.mark.parametrize(
     ("platform", "closes", "mini"),
-    [("synapse", True, "type5"), ("fabric", True, "type4"), ("sqlserver", False, "type5")],
+    [("synapse", True, "type5"), thorough("fabric", True, "type4"), thorough("sqlserver", False, "type5")],
 )
 @seeded(8)
 @given(history=nights)
@@ -236,7 +240,7 @@ def note_zeros(zeros, rows):
         zeros.setdefault(key, on_day(rows_of(rows, key)[::-1], "Zero"))
 
 
-@pytest.mark.parametrize("platform", ["synapse", "fabric", "sqlserver"])
+@pytest.mark.parametrize("platform", [thorough("synapse"), "fabric", thorough("sqlserver")])
 @seeded(4)
 @given(history=evenings(value), shuffler=st.randoms(use_true_random=True))
 def test_dated_rows_give_the_table_that_the_whole_sheet_implies(open_workspace, platform, history, shuffler):

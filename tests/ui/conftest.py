@@ -1,19 +1,15 @@
 import pytest
-from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 
 from labutils.ui import connect
 
 
 @pytest.fixture
-def shell(sqlserver, tmp_path, monkeypatch):
+def shell(plain_shell, sqlserver, tmp_path, monkeypatch):
     monkeypatch.setenv("LABUTILS_HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
-    shell = InteractiveShell.instance()
-    shell.starting_dir = str(tmp_path)  # where the notebook is, and so my-files
+    plain_shell.starting_dir = str(tmp_path)  # where the notebook is, and so my-files
     connect(sqlserver)
-    yield shell
-    InteractiveShell.clear_instance()
+    return plain_shell
 
 
 @pytest.fixture

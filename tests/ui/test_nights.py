@@ -3,7 +3,6 @@ from collections import Counter
 from datetime import date
 
 import pytest
-from IPython.core.interactiveshell import InteractiveShell
 
 from labutils.course import datasets
 from labutils.course.nights import play
@@ -63,10 +62,9 @@ def test_a_timeline_is_to_scale_and_keeps_values_as_text():
     assert "<i>" not in timeline(history).html
 
 
-def test_a_notebook_draws_a_history_by_itself(fabric, tmp_path, monkeypatch, request):
-    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
-    request.addfinalizer(InteractiveShell.clear_instance)
-    shell = InteractiveShell.instance()
+def test_a_notebook_draws_a_history_by_itself(fabric, plain_shell):
     connect(fabric)
     history = History("C-1", (Version(date(2025, 1, 1), None, {"City": "Oslo"}),), ("City",))
-    assert timeline(history).html in shell.display_formatter.formatters["text/html"].lookup(history)(history)
+    assert timeline(history).html in plain_shell.display_formatter.formatters["text/html"].lookup(history)(
+        history
+    )

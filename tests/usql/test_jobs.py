@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 import pytest
-from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 
 from labutils import LabError, run_usql
@@ -152,10 +151,8 @@ def test_the_manuals_example_prints_what_it_says(tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out == printed
 
 
-def test_the_magic(ws, tmp_path, monkeypatch, request):
-    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
-    shell = InteractiveShell.instance()
-    request.addfinalizer(InteractiveShell.clear_instance)
+def test_the_magic(ws, plain_shell):
+    shell = plain_shell
     connect(ws)
     script = '@r = SELECT * FROM (VALUES (1), (2)) AS T(n);\nOUTPUT @r TO "/o" USING Outputters.Csv();'
     with capture_output() as shown:
