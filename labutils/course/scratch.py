@@ -5,12 +5,13 @@ keeps its folders in one that it holds a lock on, and removes those of programs 
 """
 
 import atexit
+import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory, gettempdir, mkdtemp
+from tempfile import gettempdir, mkdtemp
 
 from filelock import FileLock
 
@@ -30,8 +31,22 @@ def new_folder() -> Path:
 
 @contextmanager
 def folder() -> Iterator[Path]:
-    with TemporaryDirectory(dir=_own_folder(), ignore_cleanup_errors=True) as made:
-        yield Path(made)
+    remove = remover(made := new_folder())
+    try:
+        yield made
+    finally:
+        remove()
+
+
+def remover(made: Path) -> Callable[[], None]:
+    """It does nothing in a forked child, which runs its parent's cleanups as it exits."""
+    owner = os.getpid()
+
+    def remove() -> None:
+        if os.getpid() == owner:
+            shutil.rmtree(made, ignore_errors=True)
+
+    return remove
 
 
 def _own_folder() -> Path:

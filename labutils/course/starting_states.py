@@ -1,6 +1,5 @@
 """The workspace that an exercise starts from: built once, kept as an archive, and unpacked for each run."""
 
-import shutil
 import weakref
 from collections.abc import Callable
 from functools import lru_cache
@@ -21,7 +20,7 @@ class Copy:
 
     def __init__(self, exercise: Exercise, seed: int) -> None:
         self.folder = scratch.new_folder()
-        self.remove = weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+        self.remove = weakref.finalize(self, scratch.remover(self.folder))
         _unpack(state_of(exercise, seed), self.folder)
 
     def open(self) -> Workspace:

@@ -6,6 +6,8 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
+import pytest
+
 from labutils.course import scratch
 
 # By its path, since to import the package would take most of the time.
@@ -32,3 +34,15 @@ def test_a_killed_programs_folders_are_removed_by_the_next_and_a_running_ones_ar
         for program in (running, following):
             program.communicate("\n")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+def test_a_forked_child_that_exits_leaves_its_parents_folders(tmp_path):
+    program = f"""import os, runpy, sys
+with runpy.run_path({scratch.__file__!r})["folder"]() as folder:
+    if not os.fork():
+        sys.exit()
+    os.wait()
+    assert folder.is_dir()
+assert not folder.exists()"""
+    subprocess.run([sys.executable, "-c", program], env={**os.environ, "TMPDIR": str(tmp_path)}, check=True)
