@@ -7,7 +7,17 @@ from io import StringIO
 
 from labutils.tsql.syntax import lexer
 
-_CODE_OR_COMMENT = re.compile(r"(?P<code>(?P<mark>`+|~~~+).*?(?P=mark))|<!--.*?(-->|\Z)", re.DOTALL)
+_CODE_OR_COMMENT = re.compile(
+    r"""(?P<code>
+            ^[-+*.\d \t>]* (?P<fence> `{3,}+(?![^\n]*`) | ~{3,}+ ) .*? ^[ \t>]* (?P=fence) [`~]*
+          | \\[\\`]
+            # Code in a line ends with its paragraph, so that a stray backtick hides no later comment.
+          | (?P<mark>`++) (?: (?!\n\s*(?:\n|<!--)) . )*? (?<!`) (?P=mark) (?!`)
+          | `+
+        )
+      | <!-- .*? (?:-->|\Z)""",
+    re.DOTALL | re.MULTILINE | re.VERBOSE,
+)
 
 
 def out_of_sql(script: str) -> str:
