@@ -67,7 +67,7 @@ def turns(ws: Workspace, exercise: Exercise, answer: Answer) -> Iterator[Turn]:
         ws.session = first.another(MASTER)  # each night's job has a connection of its own
         with _time_limit(ws):
             turn = _take(ws, exercise, answer, rerun, None if rerun.before else held)
-        held = turn.change.after
+        held = None if ws.session.in_transaction else turn.change.after  # closing the session rolls it back
         yield turn
         if not turn.readings:
             return

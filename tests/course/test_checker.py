@@ -10,7 +10,7 @@ import pytest
 from labutils import Dataflow, LabError, load_file
 from labutils.course import disk_cache, trials
 from labutils.course.checker import Status, check
-from labutils.course.exercises import exercise_named
+from labutils.course.exercises import Rerun, exercise_named
 from labutils.course.labs import lab_named
 from labutils.ui.tables import spell
 
@@ -400,3 +400,19 @@ def test_a_procedure_that_never_ends_in_a_probe_is_stopped(monkeypatch):
 def test_a_probes_feedback_on_rows_is_not_given_for_a_table_that_is_missing():
     verdict = variant("berlin_format", ("dbo.BerlinFile", "dbo.Berlin"))
     assert (verdict.status, verdict.feedback) == (Status.NOT_YET, None)
+
+
+def test_a_rerun_starts_from_what_the_last_run_committed(lab):
+    runs = []
+
+    def answer(ws):
+        runs.append(ws)
+        if len(runs) == 2:
+            ws.sql("BEGIN TRANSACTION; DELETE logdata")
+            raise LabError("it stops halfway.")
+
+    probes = (JUNE.probes[0].model_copy(update={"sql": "SELECT 1"}),)
+    reruns = (Rerun(when="Broken", fails=True), Rerun(when="Again"))
+    exercise = JUNE.model_copy(update={"language": "python", "probes": probes, "reruns": reruns})
+    first, broken, again = trials.turns(lab, exercise, answer)
+    assert again.change.before == first.change.after != broken.change.after
