@@ -5,6 +5,7 @@ import inspect
 import re
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from threading import Lock
@@ -39,6 +40,7 @@ _SETTINGS = (
 # Progress is measured, for `Reporter`, but never drawn by DuckDB.
 _CURSOR_SETTINGS = {"enable_progress_bar": "true", "enable_progress_bar_print": "false"}
 _routine_errors = deque[tuple[str, LabError]](maxlen=100)
+"""Those not yet raised again. None may keep a traceback, which would hold a closed workspace's callers."""
 
 
 class Instance:
@@ -84,7 +86,12 @@ class Instance:
 
 def routine_error(text: str) -> LabError | None:
     """The error of a routine, if that is what a DuckDB exception with this text stands for."""
-    return next((error for token, error in _routine_errors.copy() if token in text), None)
+    for token, error in _routine_errors.copy():
+        if token in text:
+            with suppress(ValueError):  # newer ones have just pushed it out
+                _routine_errors.remove((token, error))
+            return error
+    return None
 
 
 # Each check of an answer opens workspaces, so what they all need is prepared once.
@@ -100,6 +107,7 @@ def _as_function(routine: Routine) -> tuple[Callable[..., pa.Array], list[Any], 
         try:
             return routine.apply(*columns)
         except LabError as error:  # DuckDB passes on only text, and does not say whose query this is
+            error.__context__ = error.__cause__ = error.__traceback__ = None
             _routine_errors.append((token := uuid4().hex, error))
             raise RuntimeError(token) from None
 

@@ -1,6 +1,8 @@
 import _thread
+import gc
 import subprocess
 import sys
+import weakref
 from threading import Timer
 
 import pytest
@@ -98,3 +100,14 @@ for module in pkgutil.walk_packages(labutils.flows.__path__, "labutils.flows."):
 print([routine.name for routine in ROUTINES[known:]])
 """
     assert subprocess.check_output([sys.executable, "-c", program]).strip() == b"[]"
+
+
+def test_a_routines_error_does_not_keep_a_closed_workspace(tmp_path):
+    def used():
+        with Workspace(tmp_path, "sqlserver") as ws, pytest.raises(LabError, match="not a JSON path"):
+            ws.sql("SELECT JSON_VALUE('{}', p) FROM (VALUES ('no path')) AS v (p)")
+        return weakref.ref(ws)
+
+    left = used()
+    gc.collect()
+    assert left() is None
