@@ -174,6 +174,7 @@ def test_an_install_serves_the_workbook_and_runs_a_lab(
     command = install(request.getfixturevalue(route), awkward_folder.with_name("environment"))
     environment = {
         **(ascii_locale if route == "wheel" else os.environ),
+        "LABUTILS_HOME": str(awkward_folder / "home"),  # or it would serve the labs that were started last
         "JUPYTER_DATA_DIR": str(awkward_folder / "jupyter"),
         "JUPYTERLAB_DIR": str(Path(sys.prefix, "share/jupyter/lab")),
     }
