@@ -2,6 +2,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parent.parent
 # No time is measured here, so a run needs no process of its own. The other test starts them.
 IN_ONE_PROCESS = """
@@ -12,6 +14,7 @@ runpy.run_module("benchmarks", run_name="__main__")
 """
 
 
+@pytest.mark.thorough
 def test_the_benchmarks_run_and_their_contenders_agree():
     works = ["bad-values", "dimension-text", "facts-text", "small", "load-file", "json-line", "small-files"]
     works += ["sql-to-file", "loop", "delta"]

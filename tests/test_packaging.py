@@ -166,7 +166,8 @@ def run_in_a_kernel(server, cells):
     return "".join(shown)
 
 
-@pytest.mark.parametrize("route", ["wheel", pytest.param("git_url", marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("route", ["wheel", "git_url"])
+@pytest.mark.thorough
 def test_an_install_serves_the_workbook_and_runs_a_lab(
     route, request, project, serving, awkward_folder, ascii_locale
 ):

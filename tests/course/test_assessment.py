@@ -103,12 +103,14 @@ def test_a_task_can_be_trusted(exercise):
 
 
 @pytest.mark.parametrize("name", OTHER_RIGHT_ANSWERS)
+@pytest.mark.thorough
 def test_another_right_answer_passes_on_another_seed(name):
     verdict = check(exercise_named(name), OTHER_RIGHT_ANSWERS[name], seeds=(OTHER_SEED,))
     assert verdict.status is Status.PASSED, (verdict.summary, verdict.error)
 
 
 @pytest.mark.parametrize(("name", "right", "slip"), NEAR_MISSES)
+@pytest.mark.thorough
 def test_a_near_miss_fails(name, right, slip):
     exercise = exercise_named(name)
     verdict = check(exercise, exercise.solution.replace(right, slip), seeds=(SHOWN_SEED,))

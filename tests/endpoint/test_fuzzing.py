@@ -109,6 +109,7 @@ def converse(endpoint, data):
     return answer
 
 
+@pytest.mark.thorough
 def test_no_damaged_message_harms_the_server_or_another_connection(ws, target, recorded, connect_with, until):
     choices, logging_in = random.Random(SEED), b"".join(packet(*message) for message in recorded[:2])
     sessions = ws.sql("SELECT session_id FROM sys.dm_exec_sessions").rows

@@ -51,18 +51,29 @@ def test_every_feature_has_an_example_and_a_rule():
     assert [feature for feature in Feature if all(p.has(feature) for p in PLATFORMS.values())] == []
 
 
+def is_refusal_of(feature, error):
+    return isinstance(error, NotOnPlatformError) and error.feature is feature
+
+
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_a_feature_is_refused_just_where_it_is_lacking(failure_of, name):
     feature, refused_for_it = Feature[name], []
     for platform in PLATFORMS.values():
         error = failure_of(platform, EXAMPLES[name])
-        if isinstance(error, NotOnPlatformError) and error.feature is feature:
+        if is_refusal_of(feature, error):
             refused_for_it.append(platform)
         # A platform that lacks the feature may lack the whole statement too, and say that first.
         assert error or platform.has(feature), platform.name
     assert refused_for_it
     assert not any(platform.has(feature) for platform in refused_for_it)
-    for platform in [] if name in ONLY_AS_IT_RUNS else refused_for_it:
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("name", [name for name in EXAMPLES if name not in ONLY_AS_IT_RUNS])
+def test_a_check_finds_each_refusal_that_a_run_meets(failure_of, name):
+    feature = Feature[name]
+    lacking = (platform for platform in PLATFORMS.values() if not platform.has(feature))
+    for platform in (each for each in lacking if is_refusal_of(feature, failure_of(each, EXAMPLES[name]))):
         setup = f"{TABLE}\nGO\n" if platform.has(Feature.TABLES) else ""
         found = check_script(setup + EXAMPLES[name], platform.name).refusals
         assert feature in [getattr(refusal, "feature", None) for refusal in found], platform.name

@@ -54,6 +54,7 @@ def survives(preview, script):
     return True
 
 
+@pytest.mark.thorough
 def test_changed_scripts(preview):
     random, scripts = Random(SEED), [re.findall(r"'[^']*'|\w+|~>|==|\S", script) for script in SCRIPTS]
     words, ran = [token for tokens in scripts for token in tokens], 0
@@ -68,6 +69,7 @@ def test_changed_scripts(preview):
     assert ran
 
 
+@pytest.mark.thorough
 def test_any_arguments(preview):
     random, anything, ran = Random(SEED), ["null()", *(x for group in OPERANDS.values() for x in group)], 0
     for function in random.choices([f for f in FUNCTIONS.values() if f.name.isalnum()], k=COUNT // 2):

@@ -69,6 +69,7 @@ def called(random):
     return f"let T = {TABLE} in " + (f'Table.AddColumn(T, "x", each {call})' if is_per_row else call)
 
 
+@pytest.mark.thorough
 def test_the_parser():
     random = Random(SEED)
     for _ in range(COUNT * 5):
@@ -76,6 +77,7 @@ def test_the_parser():
 
 
 @pytest.mark.parametrize("make", [mutated, called])
+@pytest.mark.thorough
 def test_what_runs(shared_ws, make):
     random = Random(SEED)
     for _ in range(COUNT):

@@ -94,6 +94,7 @@ def expression(random, depth):
     return f"{name}({', '.join(expression(random, depth - 1) for _ in FUNCTIONS[name][0])})"
 
 
+@pytest.mark.thorough
 def test_any_expression(package, shared):
     random, made = Random(SEED), package(x.variable("N", "i4", 5))
     for _ in range(COUNT * 10):
@@ -126,6 +127,7 @@ def damage(random, root):
             element.text = value
 
 
+@pytest.mark.thorough
 def test_any_damage_to_a_package(tmp_path):
     random = Random(SEED)
     with lab_named("26_ssis").start(tmp_path / "ws") as ws:

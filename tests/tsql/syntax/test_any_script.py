@@ -220,6 +220,7 @@ def fault_in(ws, script):
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
+@pytest.mark.thorough
 def test_a_mangled_script_runs_or_raises_an_error_of_our_own(tmp_path, now, platform):
     mangler, faults = Mangler(f"{platform} {SEED}"), {}
     for done in range(0, COUNT, SCRIPTS_IN_A_WORKSPACE):
