@@ -63,7 +63,8 @@ def main(arguments: list[str]) -> int:
         return subprocess.call([*PIP, *pins, "--requirement", str(ROOT / "requirements-spark.txt")])
     if arguments[:1] == ["test"]:
         os.chdir(ROOT)
-        return hand_over(["-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", *arguments[1:]])
+        workers = (os.cpu_count() or 1) + 1  # the extra one works while another waits for a kernel
+        return hand_over(["-m", "pytest", f"--numprocesses={workers}", "--maxprocesses=4", *arguments[1:]])
     os.environ["LABUTILS_CLONE"] = str(ROOT)  # one of the places to look for the learner's labs
     # -P: import nothing from the current folder, which may be one that a learner handed in.
     return hand_over(["-P", "-m", "labutils", *arguments])
